@@ -1,0 +1,1 @@
+"""What happens: models, simulation, the solver for equation (18), intervals and experiments."""

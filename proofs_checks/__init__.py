@@ -1,0 +1,1 @@
+"""What is true: the ledger of claims, the prover, the exact checker, counterexamples and Lean."""

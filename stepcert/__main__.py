@@ -1,0 +1,3 @@
+from stepcert.cli import main
+
+main()

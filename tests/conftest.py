@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from typer.testing import CliRunner
+
+from stepcert.cli import app
+
+pytest_plugins = ["pytester"]
+
+# No deadline: the first example may wait for Numba to compile.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=25,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cli():
+    """Run a command in this process; the result has exit_code, stdout and stderr."""
+
+    def run(*arguments, input=None):
+        return CliRunner().invoke(app, [str(a) for a in arguments], input=input, catch_exceptions=False)
+
+    return run
