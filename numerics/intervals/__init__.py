@@ -1,0 +1,1 @@
+"""Confidence intervals for the mean of a run, from its iterates alone."""

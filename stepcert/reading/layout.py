@@ -1,0 +1,187 @@
+"""Works out from its first lines how a text table is laid out: separator, header, kinds of column."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from stepcert.reading.columns import check_width, default_name
+from theory.errors import InputError
+
+SPACES = " "  # as a separator: any run of white space
+_MISSING = re.compile(
+    r"|n/?a|<na>|null|none|missing|[-+]?(nan|inf|infinity)|#[a-z/0#]+[!?]?|\?", re.IGNORECASE
+)
+# A number, perhaps dressed in a way that is refused later by name: 1,234.5, (0.3), $2, 4 kg, tensor(0.1).
+_NUMERAL = re.compile(r"(\w+\()?[^\w\s]{0,3}\d[\d.,'\s]*+([eE][-+−]?\d+)?\D{0,6}")
+_DATE = re.compile(r"\d+\.\d\d?\.\d+\.?")
+_DECIMAL_COMMA = re.compile(r"[-+−]?[\d.\s]*,\d+([eE][-+]?\d+)?")
+_MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+# A spreadsheet's #N/A or #DIV/0! starts a row of data, not a comment.
+_COMMENT = re.compile(r"\s*(#(?![A-Z/0#]+[!?]?([,;\t]|$))|```)")
+
+Row = tuple[int, list[str]]  # the number of its first line, and its cells
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    decimal_mark: str
+    names: list[str]
+    numeric: list[int]
+    text: list[int]
+    first_line: int  # of the data, from 1
+    notes: list[str]
+
+
+def split_rows(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
+    """Each row's trimmed cells, comments left out. An empty line has no cells."""
+    if separator == SPACES:
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    comments = 0
+
+    def uncommented() -> Iterator[str]:
+        nonlocal comments
+        for line in lines:
+            comments += (is_comment := bool(_COMMENT.match(line)))
+            if not is_comment:
+                yield line if line.strip(" \n") else ""
+
+    reader = csv.reader(uncommented(), delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            line = first_line + comments + reader.line_num - 1 - "".join(cells).count("\n")
+            yield line, [cell.strip() for cell in cells]
+    except csv.Error:
+        raise InputError(
+            f"near line {first_line + comments + reader.line_num - 1} a cell is far too long; "
+            "look for a quotation mark that is never closed"
+        ) from None
+
+
+def find_layout(lines: list[str]) -> Layout:
+    separator, rows, width = _find_separator(lines)
+    check_width(width)
+    full = [(line, cells) for line, cells in rows if len(cells) == width and any(cells)]
+    later = [cells for _, cells in full[len(full) // 2 :]]
+    numeric = [j for j in range(width) if any(_is_numeral(cells[j]) for cells in later)]
+    header, first_line = _find_header(rows, width, numeric, later)
+    data = [cells for line, cells in full if line >= first_line]
+    header = header or _commented_header(lines[: first_line - 1], separator, width)
+    names = [" ".join(name.split()) for name in (header or []) + [""] * width][:width]
+
+    notes = []
+    if header and any(_is_numeral(name) for name in names):
+        notes.append(f"The row {separator.join(names)[:40]!r} was read as the header, not as data.")
+    numeric, text = [], []
+    for j, name in enumerate(names):
+        cells = [row[j] for row in data]
+        if header and j == 0 and width > 1 and name in ("", "Unnamed: 0") and all(map(str.isdigit, cells)):
+            notes.append("Left out the first column, which has no name and only numbers the rows.")
+        elif any(map(_is_numeral, cells)):
+            numeric.append(j)
+        elif not all(map(_MISSING.fullmatch, cells)):
+            text.append(j)
+        elif name or any(cells):
+            numeric.append(j)  # a column of missing numbers, refused when it is read
+    mark = _decimal_mark([row[j] for row in data for j in numeric])
+    names = [name or default_name(j) for j, name in enumerate(names)]
+    return Layout(separator, mark, names, numeric, text, first_line, notes)
+
+
+def _is_numeral(cell: str) -> bool:
+    return bool(_NUMERAL.fullmatch(cell)) and not _DATE.fullmatch(cell)
+
+
+def _is_word(cell: str) -> bool:
+    return not _is_numeral(cell) and not _MISSING.fullmatch(cell)
+
+
+def _find_separator(lines: list[str]) -> tuple[str, list[Row], int]:
+    """The first separator that cuts most of the later rows alike, with numbers among the cells."""
+    single = None
+    for separator in ("\t", ";", "|", ",", SPACES):
+        rows = list(split_rows(lines, separator))
+        filled = [cells for _, cells in rows if any(cells)]
+        later = filled[len(filled) // 2 :]
+        if not any(_is_numeral(cell) for cells in later for cell in cells):
+            continue
+        width = Counter(map(len, later)).most_common(1)[0][0]
+        if width > 1:
+            return separator, rows, width
+        single = single or (separator, rows, 1)
+    if single is None:
+        raise InputError(
+            "found no rows of numbers; write one row a line, with commas, semicolons, tabs or spaces between cells"
+        )
+    return single
+
+
+def _find_header(
+    rows: list[Row], width: int, numeric: list[int], later: list[list[str]]
+) -> tuple[list[str] | None, int]:
+    """The header, if any, and the line after which all must be data. Titles above it are passed over."""
+    header: Row | None = None
+    above: list[Row] = []
+    for line, cells in rows:
+        fits = numeric[-1] < len(cells) and not any(cells[width:]) and _fills(cells, later[-1])
+        if fits and _names_columns(cells, numeric, later, first=header is None):
+            if header is None or not any(above[-1][1]):
+                header = line, cells
+        elif fits and any(_is_numeral(cells[j]) for j in numeric):
+            break
+        above.append((line, cells))
+    if header:
+        return header[1], header[0] + "".join(header[1]).count("\n") + 1
+    for at, cells in above:
+        if any(cells) and (any(map(_is_numeral, cells)) or not any(map(_is_word, cells))):
+            return None, at  # a faulty row of data, refused when it is read
+    if above and any(above[-1][1]):
+        at, cells = above[-1]
+        raise InputError(
+            f"line {at} names {sum(map(bool, cells))} of the {width} columns below it; name each column, "
+            "or start the line with # if it is a title. Decimal commas need semicolons between cells"
+        )
+    return None, line
+
+
+def _fills(cells: list[str], typical: list[str]) -> bool:
+    return not any(typical[len(cells) :])
+
+
+def _names_columns(cells: list[str], numeric: list[int], later: list[list[str]], *, first: bool) -> bool:
+    own = [cells[j] for j in numeric]
+    if len(own) > 1 and numeric[0] == 0 and not own[0]:  # above row labels
+        numeric, own = numeric[1:], own[1:]
+    if not all(own):
+        return False
+    if not any(map(_is_numeral, own)):
+        return any(map(_is_word, own))
+    if not first or not all(_is_word(cell) or cell.isdigit() for cell in own):
+        return False
+    # pandas numbers the columns of a frame that has no names.
+    numbered = own == [str(j) for j in range(len(own))]
+    fractional = not all(row[numeric[0]].lstrip("-").isdigit() for row in later)
+    return any(map(_is_word, own)) or (numbered and (fractional or len(own) > 3 or not cells[0]))
+
+
+def _commented_header(lines: list[str], separator: str, width: int) -> list[str] | None:
+    """`numpy.savetxt` writes its header as a comment."""
+    if not lines or not lines[-1].startswith("#") or ":" in lines[-1] or "=" in lines[-1]:
+        return None
+    _, cells = next(split_rows([lines[-1].lstrip("#")], separator), (0, []))
+    return cells if len(cells) == width and not any(map(_is_numeral, cells)) else None
+
+
+def _decimal_mark(cells: list[str]) -> str:
+    with_comma = [cell for cell in cells if "," in cell and _DECIMAL_COMMA.fullmatch(cell)]
+    with_point = sum("." in cell and "," not in cell for cell in cells)
+    if len(with_comma) <= with_point:
+        return "."
+    if all(map(_MAYBE_THOUSANDS.fullmatch, with_comma)):
+        raise InputError(
+            f"in {with_comma[0]!r} the comma may mark decimals or thousands; "
+            "save the file with decimal points and no thousands marks"
+        )
+    return ","

@@ -1,0 +1,64 @@
+"""Reads a `.npy` file in blocks. A memory map would keep the whole file resident."""
+
+import io
+from collections.abc import Iterator, Sequence
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.lib import format as npy
+
+from numerics.intervals.checking import refuse_non_finite
+from stepcert.reading.columns import Block, TableStream, check_width, chosen_columns, default_name
+from theory.errors import InputError
+
+MAGIC = b"\x93NUMPY"
+# A large file comes in blocks that are worth compiled code; a small one in blocks that stay in cache.
+_BLOCK_VALUES, _LARGE_BLOCK_VALUES, _LARGE_FILE_VALUES = 1 << 18, 1 << 22, 1 << 26
+
+
+def stream_npy(file: BinaryIO, columns: Sequence[str] | None) -> TableStream:
+    try:
+        read_header = (
+            npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        )
+        shape, by_column, dtype = read_header(file)
+    except ValueError:
+        raise InputError("the header of this .npy file is damaged; save the array again") from None
+    if dtype.kind not in "fiub":
+        raise InputError(f"the array holds {dtype}, not real numbers; save array.astype(float)")
+    if len(shape) not in (1, 2) or min(shape) < 1:
+        raise InputError(
+            f"the array has shape {shape}; save rows × columns, as in array.reshape(len(array), -1)"
+        )
+    n, d = (*shape, 1)[:2]
+    check_width(d)
+    names = [default_name(j) for j in range(d)]
+    wanted = chosen_columns(names, columns)
+    names = [names[j] for j in wanted]
+
+    def blocks(file: BinaryIO) -> Iterator[Block]:
+        if by_column and not file.seekable():
+            file = io.BytesIO(file.read())
+        start = file.tell() if by_column else 0
+        step = (_LARGE_BLOCK_VALUES if by_column or n * d >= _LARGE_FILE_VALUES else _BLOCK_VALUES) // d + 1
+        for row in range(0, n, step):
+            rows = min(step, n - row)
+            if by_column:
+                stored = np.empty((len(wanted), rows), dtype).T
+                for k, j in enumerate(wanted):
+                    file.seek(start + (j * n + row) * dtype.itemsize)
+                    _fill(stored[:, k], file)
+            else:
+                stored = _fill(np.empty((rows, d), dtype), file)
+                stored = stored[:, wanted] if columns else stored
+            block = np.ascontiguousarray(stored, dtype=float)
+            refuse_non_finite(block, row, names)
+            yield block
+
+    return TableStream(names, blocks(file))
+
+
+def _fill(array: Any, file: Any) -> Any:
+    if file.readinto(array.reshape(-1).view(np.uint8)) < array.nbytes:
+        raise InputError("the .npy file ends before its last row; save or copy it again")
+    return array

@@ -1,0 +1,75 @@
+"""The one reader of tables: CSV and its kin or `.npy`, gzipped or not, from a file or standard input."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stepcert.reading.columns import Block, TableStream, find_column
+from stepcert.reading.delimited import stream_text
+from stepcert.reading.npy import MAGIC, stream_npy
+from theory.errors import InputError
+
+__all__ = ["Table", "find_column", "open_table", "read_table"]
+
+
+@dataclass(frozen=True)
+class Table:
+    names: list[str]
+    values: Block
+    text_columns: list[str]
+    notes: list[str]
+
+
+def read_table(source: str | PathLike[str], columns: Sequence[str] | None = None) -> Table:
+    """The whole table. `source` is a path, or "-" for standard input; `columns` picks some by name."""
+    with open_table(source, columns) as table:
+        values = np.concatenate(list(table.blocks))
+    return Table(table.names, values, table.text_columns, table.notes)
+
+
+@contextmanager
+def open_table(source: str | PathLike[str], columns: Sequence[str] | None = None) -> Iterator[TableStream]:
+    """The table as blocks of rows, in memory that does not grow with its length."""
+    label = "standard input" if source == "-" else str(source)
+    with ExitStack() as stack:
+        with _blaming(label):
+            file: Any
+            if source == "-":
+                file = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
+                stack.callback(file.detach)
+            else:
+                path = Path(source)
+                file = stack.enter_context(
+                    gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+                )
+            if file.peek(len(MAGIC)).startswith(MAGIC):
+                table = stream_npy(file, columns)
+            else:
+                text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
+                stack.callback(text.detach)
+                table = stream_text(text, columns)
+        yield replace(table, blocks=_blamed(table.blocks, label))
+
+
+def _blamed(blocks: Iterator[Block], label: str) -> Iterator[Block]:
+    with _blaming(label):
+        yield from blocks
+
+
+@contextmanager
+def _blaming(label: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{label}: {error}") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise InputError(f"{label}: this is not a whole gzip file; compress or copy it again") from None
