@@ -1,0 +1,103 @@
+"""Small tools for symmetric matrices. Those that need no square root also take arrays of fractions."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+EPSILON = float(np.finfo(float).eps)
+
+
+def symmetric_part(M: Array) -> Array:
+    part: Array = (M + M.swapaxes(-1, -2)) / 2
+    return part
+
+
+def diagonal_scale(M: Array) -> Array:
+    """√|Mᵢᵢ|, which brings a covariance to unit diagonal; 1 where the diagonal is zero."""
+    scale = np.sqrt(abs(M.diagonal()))
+    return np.where(scale > 0, scale, 1.0)
+
+
+def dominating_diagonal(bound: Array) -> Array:
+    """A diagonal D with −D ⪯ E ⪯ D for each symmetric E with |E| ≤ bound, by Gershgorin's discs."""
+    scale = diagonal_scale(bound)
+    return np.diag(scale * (bound @ (1 / scale)))
+
+
+def is_positive_definite(M: Array) -> bool:
+    try:
+        return bool(np.isfinite(np.linalg.cholesky(M)).all())
+    except np.linalg.LinAlgError:
+        return False
+
+
+@lru_cache(maxsize=64)
+def upper(d: int) -> tuple[Array, ...]:
+    return np.triu_indices(d)
+
+
+def pack(M: Array) -> Array:
+    """The entries on and above the diagonal, as a vector."""
+    i, j = upper(M.shape[-1])
+    return M[..., i, j]
+
+
+def unpack(entries: Array) -> Array:
+    d = int((2 * entries.shape[-1]) ** 0.5)
+    i, j = upper(d)
+    M = np.empty((*entries.shape[:-1], d, d), entries.dtype)
+    M[..., i, j] = M[..., j, i] = entries
+    return M
+
+
+@lru_cache(maxsize=8)
+def _kronecker_places(d: int) -> tuple[Array, Array]:
+    i, j = upper(d)
+    rows = (i * d**3 + j * d)[:, None]
+    return rows + (i * d**2 + j), rows + (j * d**2 + i)
+
+
+def packed_map(left: Array, right: Array) -> Array:
+    """The matrix of M ↦ Σₖ leftₖ M rightₖᵀ on packed M. The sum must keep M symmetric."""
+    k, d, _ = left.shape
+    products = (left.reshape(k, d * d).T @ right.reshape(k, d * d)).ravel()
+    straight, crossed = _kronecker_places(d)
+    matrix: Array = products[straight]
+    matrix += products[crossed]
+    matrix[:, np.equal(*upper(d))] /= 2
+    return matrix
+
+
+def packed_lyapunov(A: Array) -> Array:
+    """The matrix of M ↦ AM + MAᵀ on packed M."""
+    identity = np.eye(len(A), dtype=A.dtype)
+    return packed_map(np.stack([A, identity]), np.stack([identity, A]))
+
+
+def eliminate(A: Array, B: Array) -> Array:
+    """A⁻¹B by Gaussian elimination, for the fractions and long decimals that LAPACK cannot take."""
+    n = len(A)
+    rows = np.column_stack([A, B])
+    for k in range(n):
+        pivot = k + int(np.argmax(abs(rows[k:, k])))
+        if rows[pivot, k] == 0:
+            raise np.linalg.LinAlgError("singular matrix")
+        rows[[k, pivot]] = rows[[pivot, k]]
+        rows[k, k:] /= rows[k, k]
+        below = k + 1 + np.flatnonzero(rows[k + 1 :, k])
+        rows[below, k:] -= np.outer(rows[below, k], rows[k, k:])
+    for k in reversed(range(n)):
+        rows[:k, n:] -= np.outer(rows[:k, k], rows[k, n:])
+    return rows[:, n:].reshape(B.shape)
+
+
+def inverse(A: Array) -> Array:
+    """A⁻¹. Rows are scaled first, so that the choice of pivots does not depend on their units."""
+    if A.dtype == object:
+        return eliminate(A, np.eye(len(A), dtype=object))
+    scale = np.ldexp(1.0, -np.frexp(abs(A).max(axis=1))[1])
+    inverted: Array = np.linalg.inv(A * scale[:, None]) * scale
+    return inverted
