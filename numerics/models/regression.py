@@ -1,0 +1,92 @@
+"""SGD for regression: on Gaussian features, or on the rows of a table."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numerics.models.base import Array, Model, Noise, checked_array, checked_count, covariance_root
+from numerics.models.choice import Choice, probabilities
+from theory.errors import InputError
+from theory.updates import sgd_step
+
+MAX_DIMENSION = 100_000
+
+
+class GaussianDesign(Model):
+    """Features x ~ N(0, `design_covariance`). The defaults are the paper's: the identity, and β*ᵢ = i/d."""
+
+    def __init__(
+        self, d: int, *, coefficients: ArrayLike | None = None, design_covariance: ArrayLike | None = None
+    ) -> None:
+        d = self.dimension = self.normals = checked_count("d", d, most=MAX_DIMENSION)
+        if coefficients is None:
+            coefficients = np.arange(1, d + 1) / d
+        self.coefficients = checked_array("coefficients", coefficients, d)
+        self.design_root = (
+            None if design_covariance is None else covariance_root("design_covariance", design_covariance, d)
+        )
+
+    @property
+    def optimum(self) -> Array:
+        return self.coefficients
+
+    def features(self, noise: Noise) -> Array:
+        z = noise.normals[: self.dimension]
+        return z if self.design_root is None else self.design_root @ z
+
+
+class LinearRegression(GaussianDesign):
+    """SGD on half the squared error, with y = xᵀβ* + N(0, `noise`²)."""
+
+    def __init__(
+        self,
+        d: int,
+        *,
+        noise: float = 1.0,
+        coefficients: ArrayLike | None = None,
+        design_covariance: ArrayLike | None = None,
+    ) -> None:
+        super().__init__(d, coefficients=coefficients, design_covariance=design_covariance)
+        self.noise = float(checked_array("noise", noise))
+        if self.noise < 0:
+            raise InputError(f"noise is a standard deviation: it must be 0 or more, not {noise}")
+        self.normals += 1
+
+    def step(self, theta: Array, noise: Noise, eta: float) -> Array:
+        x = self.features(noise)
+        y = x @ self.coefficients + self.noise * noise.normals[-1]
+        return np.asarray(sgd_step(theta, (x @ theta - y) * x, eta))
+
+
+class LogisticRegression(GaussianDesign):
+    """SGD on the log loss, with P(y = 1) = 1/(1 + exp(−xᵀβ*))."""
+
+    uniforms = 1
+
+    def step(self, theta: Array, noise: Noise, eta: float) -> Array:
+        x = self.features(noise)
+        truth, fit = (1 + np.tanh([x @ self.coefficients / 2, x @ theta / 2])) / 2
+        return np.asarray(sgd_step(theta, (fit - (noise.uniforms[0] < truth)) * x, eta))
+
+
+class TableRegression(Model):
+    """SGD on half the squared error of one row of (X, y), drawn with replacement by `weights`."""
+
+    uniforms = 1
+
+    def __init__(self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> None:
+        self.X = checked_array("X", X, None, None)
+        rows, self.dimension = self.X.shape
+        self.y = checked_array("y", y, rows)
+        self.weights = probabilities(weights, rows)
+        self.choice = Choice.of(self.weights[None])
+
+    @cached_property
+    def optimum(self) -> Array:
+        root = np.sqrt(self.weights)
+        return np.asarray(np.linalg.lstsq(self.X * root[:, None], self.y * root)[0])
+
+    def step(self, theta: Array, noise: Noise, eta: float) -> Array:
+        k = self.choice.pick(noise.uniforms[0])
+        return np.asarray(sgd_step(theta, (self.X[k] @ theta - self.y[k]) * self.X[k], eta))
