@@ -1,0 +1,104 @@
+"""Expressions as the paper would print them, in LaTeX and in plain text: 1 − ηm, not -eta*m + 1."""
+
+import re
+from typing import Any
+
+import sympy
+from sympy.printing.latex import LatexPrinter
+from sympy.printing.str import StrPrinter
+
+from theory.symbols import eta
+
+# Name of a symbol: its text and its LaTeX.
+_NAMES = {
+    "eta": ("η", r"\eta"),
+    "gamma": ("γ", r"\gamma"),
+    "rho": ("ρ", r"\rho"),
+    "mu": ("μ", r"\mu"),
+    "xi": ("ξ", r"\xi"),
+    "Xi": ("Ξ", r"\Xi"),
+    "Gamma": ("Γ", r"\Gamma"),
+    "Delta": ("Δ", r"\Delta"),
+    "Lambda": ("Λ", r"\Lambda"),
+    "Sigma_star": ("Σ*", r"\Sigma^{*}"),
+    "theta_star": ("θ*", r"\theta^{*}"),
+    "N": ("E[ΞΛΞᵀ]", r"\mathbb{E}[\Xi \Lambda \Xi^{T}]"),
+    "initial": ("x₀", "x_{0}"),
+    "noise": ("E‖ε‖²", r"\mathbb{E}\|\varepsilon\|^{2}"),
+    "lipschitz": ("Lip(f)", r"\mathrm{Lip}(f)"),
+    "spread": ("E[W²]", r"\mathbb{E}[W^{2}]"),
+}
+_SPELLING = {
+    "**-1": "⁻¹", "**(-1)": "⁻¹", "**t": "ᵗ", "**k": "ᵏ", ".T": "ᵀ", "*": "", "-": "−",
+    "<=": "≤", ">=": "≥", "sqrt": "√", "Trace": "tr", "Min": "min", "Max": "max",
+}  # fmt: skip
+
+
+def _is_negative(term: Any) -> bool:
+    return bool(term.could_extract_minus_sign())
+
+
+def _in_reading_order(total: Any) -> list[Any]:
+    """Rising powers of η, short terms first, and no leading minus sign."""
+
+    def size(term: Any) -> tuple[Any, ...]:
+        scalar = term.as_coeff_mmul()[0] if term.is_Matrix else term
+        power = scalar.as_coeff_exponent(eta)[1] if scalar.as_coeff_exponent(eta)[0] != scalar else 0
+        return (not term.has(sympy.Symbol("t")), power, len(term.free_symbols), abs(scalar.as_coeff_Mul()[0]))
+
+    terms = sorted(total.as_ordered_terms() if not total.is_Matrix else total.args, key=size)
+    if terms[0].is_number and not any(map(_is_negative, terms)) and not total.has(eta):
+        terms.append(terms.pop(0))
+    first = next((i for i, term in enumerate(terms) if not _is_negative(term)), 0)
+    return [terms.pop(first), *terms]
+
+
+class _Sums:
+    _print: Any
+
+    def _print_Add(self, total: Any, order: Any = None) -> str:
+        first, *others = _in_reading_order(total)
+        rest = (
+            f" - {self._term(-term)}" if _is_negative(term) else f" + {self._term(term)}" for term in others
+        )
+        return self._term(first) + "".join(rest)
+
+    _print_MatAdd = _print_Add
+
+    def _term(self, term: Any) -> str:
+        return f"({self._print(term)})" if term.is_Add else str(self._print(term))
+
+
+class _Latex(_Sums, LatexPrinter):  # type: ignore[misc]
+    def _print_Symbol(self, symbol: Any, style: str = "plain") -> str:
+        return _NAMES[symbol.name][1] if symbol.name in _NAMES else str(super()._print_Symbol(symbol, style))
+
+    def _print_Identity(self, _identity: Any) -> str:
+        return "I"
+
+
+class _Text(_Sums, StrPrinter):  # type: ignore[misc]
+    def _print_Symbol(self, symbol: Any) -> str:
+        # A star in a name must outlive the removal of the multiplication signs.
+        return _NAMES.get(symbol.name, (symbol.name,))[0].replace("*", "\0")
+
+    _print_MatrixSymbol = _print_Symbol
+
+    def _print_Abs(self, value: Any) -> str:
+        inside = value.args[0]
+        return f"|{self._print(-inside if inside.as_coeff_Add()[0] < 0 else inside)}|"
+
+    def _print_Relational(self, relation: Any) -> str:
+        return f"{self._print(relation.lhs)} {relation.rel_op.replace('==', '=')} {self._print(relation.rhs)}"
+
+
+def latex(expression: Any) -> str:
+    return str(_Latex().doprint(expression))
+
+
+def text(expression: Any) -> str:
+    printed = re.sub(r"\*\*2(?!\d)", "²", str(_Text().doprint(expression)))
+    printed = re.sub(r"\*\*(?![tk]\b|-1|\(-1\))", "^", printed)
+    for plain, typeset in _SPELLING.items():
+        printed = printed.replace(plain, typeset)
+    return printed.replace("\0", "*").replace("(Aᵀ)⁻¹", "A⁻ᵀ").replace("Aᵀ⁻¹", "A⁻ᵀ")
