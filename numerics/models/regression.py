@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from numerics.models.base import Array, Model, Noise, checked_array, checked_count, covariance_root
 from numerics.models.choice import Choice, probabilities
+from numerics.models.linear import solve_mean_update
 from theory.errors import InputError
 from theory.updates import sgd_step
 
@@ -71,22 +72,36 @@ class LogisticRegression(GaussianDesign):
 
 
 class TableRegression(Model):
-    """SGD on half the squared error of one row of (X, y), drawn with replacement by `weights`."""
+    """SGD on half the squared error of one row of (X, y), drawn with replacement by `weights`.
+
+    With `instruments` U, the step goes along uₖ in place of xₖ: any linear SA whose samples have rank
+    one, Aₖ = uₖxₖᵀ and bₖ = uₖyₖ, such as TD(0).
+    """
 
     uniforms = 1
 
-    def __init__(self, X: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> None:
+    def __init__(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        weights: ArrayLike | None = None,
+        instruments: ArrayLike | None = None,
+    ) -> None:
         self.X = checked_array("X", X, None, None)
         rows, self.dimension = self.X.shape
         self.y = checked_array("y", y, rows)
+        self.U = self.X if instruments is None else checked_array("instruments", instruments, *self.X.shape)
         self.weights = probabilities(weights, rows)
         self.choice = Choice.of(self.weights[None])
 
     @cached_property
     def optimum(self) -> Array:
+        if self.U is not self.X:
+            weighted = self.U.T * self.weights
+            return solve_mean_update(weighted @ self.X, weighted @ self.y)
         root = np.sqrt(self.weights)
         return np.asarray(np.linalg.lstsq(self.X * root[:, None], self.y * root)[0])
 
     def step(self, theta: Array, noise: Noise, eta: float) -> Array:
         k = self.choice.pick(noise.uniforms[0])
-        return np.asarray(sgd_step(theta, (self.X[k] @ theta - self.y[k]) * self.X[k], eta))
+        return np.asarray(sgd_step(theta, (self.X[k] @ theta - self.y[k]) * self.U[k], eta))

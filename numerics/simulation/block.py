@@ -38,7 +38,8 @@ def tuned_step(model: Model) -> Callable[..., None]:
             noise = getattr(model, "noise", 0.0)
             return partial(kernels.gaussian_regression, model.coefficients, root, noise, logistic, scratch)
         case models.TableRegression():
-            return partial(kernels.table_regression, model.X, model.y, *model.choice, scratch, row)
+            U, u = (np.empty((0, 0)), scratch) if model.U is model.X else (model.U, aligned(d, LANES))
+            return partial(kernels.table_regression, model.X, U, model.y, *model.choice, scratch, u, row)
         case models.SampledLSA():
             sample = aligned(model.rows.shape[1], LANES)
             return partial(kernels.finite_sum, model.rows, *model.choice, sample, scratch)

@@ -55,7 +55,7 @@ def _record(states: Data, path: Data, first: int, step: int, lane: int) -> None:
 
 
 @kernel(forceinline=True)
-def _regress(states: Data, etas: Data, lane: int, x: Data, y: Data, logistic: bool) -> None:
+def _regress(states: Data, etas: Data, lane: int, x: Data, direction: Data, y: Data, logistic: bool) -> None:
     for run in range(len(etas)):
         fit = spread(0.0)
         for i in range(len(x)):
@@ -63,7 +63,7 @@ def _regress(states: Data, etas: Data, lane: int, x: Data, y: Data, logistic: bo
         scaled_residual = etas[run] * ((_sigmoid(fit) if logistic else fit) - y)
         for i in range(len(x)):
             theta = load(states, (run, i, lane))
-            store(states, (run, i, lane), _sgd_step(theta, load(x, (i, 0)), scaled_residual))
+            store(states, (run, i, lane), _sgd_step(theta, load(direction, (i, 0)), scaled_residual))
 
 
 @kernel()
@@ -88,13 +88,13 @@ def gaussian_regression(
                 y = load(uniforms, (t, 0, lane)) < _sigmoid(signal)
             else:
                 y = signal + noise * load(normals, (t, d, lane))
-            _regress(states, etas, lane, x, y, logistic)
+            _regress(states, etas, lane, x, x, y, logistic)
             _record(states, path, first, at + t, lane)
 
 
 @kernel()
 def table_regression(
-    features: Data, targets: Data, keep: Data, alias: Data, x: Data, y: Data,
+    features: Data, instruments: Data, targets: Data, keep: Data, alias: Data, x: Data, u: Data, y: Data,
     states: Data, etas: Data, normals: Data, uniforms: Data, path: Data, first: int, at: int,
 ) -> None:  # fmt: skip
     for lane in range(0, states.shape[2], LANES):
@@ -104,7 +104,9 @@ def table_regression(
                 y[0, slot] = targets[k]
                 for i in range(len(x)):
                     x[i, slot] = features[k, i]
-            _regress(states, etas, lane, x, load(y, (0, 0)), False)
+                for i in range(instruments.shape[1]):
+                    u[i, slot] = instruments[k, i]
+            _regress(states, etas, lane, x, u, load(y, (0, 0)), False)
             _record(states, path, first, at + t, lane)
 
 

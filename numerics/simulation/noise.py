@@ -1,9 +1,11 @@
 """The noise of a block of replications: NumPy's SFC64 bits, and a vectorised Box–Muller transform."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
 
 from numerics.compiling import kernel
@@ -13,11 +15,18 @@ Seed = int | tuple[int, ...]
 Normals = NDArray[np.float32]
 
 _f = np.float32
-# Taylor coefficients, highest power first: atanh(s)/s in s², and sin(x)/x and cos(x) in x².
-_ATANH = tuple(_f(1 / (2 * k + 1)) for k in range(4, -1, -1))
-_SINE = tuple(_f((-1) ** k / math.factorial(2 * k + 1)) for k in range(5, -1, -1))
-_COSINE = tuple(_f((-1) ** k / math.factorial(2 * k)) for k in range(6, -1, -1))
 _ROOT_HALF = int(_f(math.sqrt(0.5)).view(np.int32))
+
+
+def _fitted(function: Callable[[Array], Array], reach: float, degree: int) -> tuple[np.float32, ...]:
+    """An even function up to `reach`, as a polynomial in x², lowest power first. Errors are below 1e-7."""
+    fit = Chebyshev.interpolate(lambda square: function(np.sqrt(square)), degree, domain=[0, reach**2])
+    return tuple(fit.convert(kind=Polynomial).coef.astype(_f))
+
+
+_LOG = _fitted(lambda s: -4 * np.arctanh(s) / s, 3 - 2 * math.sqrt(2), 3)
+_SINE = _fitted(lambda x: np.sin(x) / x, math.pi / 2, 4)
+_COSINE = _fitted(np.cos, math.pi / 2, 4)
 
 
 @kernel(fastmath={"contract"})
@@ -25,26 +34,31 @@ def box_muller(words: NDArray[np.int32], normals: Normals) -> None:
     """Two normals from each 64 bits: 40 for the radius, which reaches 7.5, and 24 for the angle.
 
     Word i of the first half pairs with word i of the second, which keeps all loads contiguous.
+    Short passes over a piece that fits the cache keep the processor busier than one long formula.
     """
     half = len(words) // 2
-    high, low, first, second = words[:half], words[half:], normals[:half], normals[half:]
-    for i in range(half):
-        fraction = _f(np.int32(low[i] & 511)) * _f(2.0**-40) + _f(2.0**-41)
-        uniform = _f(_f(np.int32(high[i] & 0x7FFFFFFF)) * _f(2.0**-31) + fraction)
-        # uniform = 2^power · mantissa, with the mantissa between √½ and √2.
-        shifted = np.int32(uniform.view(np.int32) - _ROOT_HALF)
-        power = _f(np.int32(shifted >> 23))
-        mantissa = np.int32((shifted & 0x7FFFFF) + _ROOT_HALF).view(np.float32)
-        s = (mantissa - _f(1)) / (mantissa + _f(1))
-        angle = (_f(np.int32(low[i] >> 9)) + _f(0.5)) * _f(math.pi * 2.0**-23)  # within ±π/2
-        s2, x2 = s * s, angle * angle
-        a, b, c = _ATANH, _SINE, _COSINE
-        series = (((a[0] * s2 + a[1]) * s2 + a[2]) * s2 + a[3]) * s2 + a[4]
-        sine = ((((b[0] * x2 + b[1]) * x2 + b[2]) * x2 + b[3]) * x2 + b[4]) * x2 + b[5]
-        cosine = (((((c[0] * x2 + c[1]) * x2 + c[2]) * x2 + c[3]) * x2 + c[4]) * x2 + c[5]) * x2 + c[6]
-        radius = np.sqrt(power * _f(-2 * math.log(2)) - _f(4) * s * series)
-        first[i] = radius * sine * angle
-        second[i] = radius * cosine if high[i] < 0 else -radius * cosine
+    for start in range(0, half, 1024):
+        stop = min(start + 1024, half)
+        high, low = words[start:stop], words[half + start : half + stop]
+        first, second = normals[start:stop], normals[half + start : half + stop]
+        for i in range(len(high)):
+            fraction = _f(np.int32(low[i] & 511)) * _f(2.0**-40) + _f(2.0**-41)
+            uniform = _f(_f(np.int32(high[i] & 0x7FFFFFFF)) * _f(2.0**-31) + fraction)
+            # uniform = 2^power · mantissa, with the mantissa between √½ and √2.
+            shifted = np.int32(uniform.view(np.int32) - _ROOT_HALF)
+            mantissa = np.int32((shifted & 0x7FFFFF) + _ROOT_HALF).view(np.float32)
+            first[i] = (mantissa - _f(1)) / (mantissa + _f(1))
+            second[i] = _f(np.int32(shifted >> 23)) * _f(-2 * math.log(2))
+        for i in range(len(high)):
+            s, a = first[i], _LOG
+            s2 = s * s
+            second[i] = np.sqrt(second[i] + s * (((a[3] * s2 + a[2]) * s2 + a[1]) * s2 + a[0]))
+        for i in range(len(high)):
+            x = _f(np.int32(low[i] >> 9)) * _f(math.pi * 2.0**-23) + _f(math.pi * 2.0**-24)  # within ±π/2
+            x2, b, c = x * x, _SINE, _COSINE
+            radius = second[i] if high[i] < 0 else -second[i]
+            first[i] = radius * x * ((((b[4] * x2 + b[3]) * x2 + b[2]) * x2 + b[1]) * x2 + b[0])
+            second[i] = radius * ((((c[4] * x2 + c[3]) * x2 + c[2]) * x2 + c[1]) * x2 + c[0])
 
 
 def checked_seed(seed: Seed) -> tuple[int, ...]:

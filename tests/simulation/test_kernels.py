@@ -33,6 +33,7 @@ MODELS = {
     "logistic": LogisticRegression(20),
     "saturated logistic": LogisticRegression(3, design_covariance=design, coefficients=[900, -5, 0]),
     "table": TableRegression(b, b[:, 0] ** 2, weights),
+    "rank one": TableRegression(b, b[:, 0] ** 2, instruments=A[:, 0]),
     "grid": grid_world(),
     "slippery grid": grid_world(4, slip=0.2),
     "mdp": MDP(transitions, rewards, 0.8, noise=np.abs(rewards)),
