@@ -13,6 +13,7 @@ from numerics.intervals.sums import Floats, Rows, partial_sums
 
 MOST_MARKS = 128
 _CACHED_VALUES = 1 << 16
+_LONG_STREAM = 1 << 25  # values, after which small blocks too are worth compiled code
 _SAFE_SQUARES = 1e180
 
 
@@ -48,7 +49,8 @@ class Bridge:
 
     def extended(self, rows: Rows, *, compiled: bool = False) -> Self:
         """The bridge after these steps too. A column that holds NaN or infinity gets NaN `squares`."""
-        compiled = (compiled or is_long(rows)) and not self.products.size
+        is_worth_it = is_long(rows) or self.n * rows.shape[1] >= _LONG_STREAM
+        compiled = (compiled or is_worth_it) and not self.products.size
         longest = len(rows) if compiled else max(_CACHED_VALUES // rows.shape[1], 16)
         bridge, done = self._with_room_for(len(rows)), 0
         with np.errstate(all="ignore"):
@@ -58,6 +60,30 @@ class Bridge:
                 bridge = bridge._in_range_after(piece, compiled)
                 done += len(piece)
         return bridge
+
+    def only(self, columns: list[int]) -> Self:
+        per_column = ("origin", "unit", "centre", "squares", "weighted", "marks")
+        kept = {name: getattr(self, name)[..., columns] for name in per_column}
+        if self.products.size:
+            kept["products"] = self.products[np.ix_(columns, columns)]
+        return replace(self, **kept)
+
+    def combined(self, weights: Floats) -> Self:
+        """The bridge of weights·θ, a combination for each row of `weights`. It must be joint."""
+        scaled = weights / self.unit
+        unit = np.ldexp(1.0, -np.frexp(np.abs(scaled).max(axis=1))[1])
+        scaled = scaled * unit[:, None]
+        products = scaled @ self.products @ scaled.T
+        return replace(
+            self,
+            origin=weights @ self.origin,
+            unit=unit,
+            centre=scaled @ self.centre,
+            squares=np.maximum(products.diagonal(), 0),
+            weighted=scaled @ self.weighted,
+            marks=self.marks @ scaled.T,
+            products=products,
+        )
 
     def _with_room_for(self, steps: int) -> Self:
         factor = 1 << ((self.n + steps) // (self.stride * (MOST_MARKS + 1))).bit_length()

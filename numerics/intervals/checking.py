@@ -5,7 +5,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from numerics.intervals.sums import Rows
+from numerics.intervals.sums import Floats, Rows
 from theory.errors import InputError
 
 
@@ -41,3 +41,21 @@ def check_level(level: float) -> None:
 def check_whole(name: str, value: object, least: int) -> None:
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} is {value!r}; give a whole number, at least {least}")
+
+
+def default_name(position: int) -> str:
+    return f"x{position + 1}"
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def check_weights(contrasts: object, columns: int) -> Floats:
+    """Contrasts × columns; one flat row is one contrast."""
+    weights = np.atleast_2d(as_numbers(contrasts, "the weights of contrasts")).astype(float)
+    if weights.shape[1:] != (columns,) or not weights.size or not np.isfinite(weights).all():
+        raise InputError(
+            f"a contrast needs {columns} finite weights, one for each column; got shape {weights.shape}"
+        )
+    return weights

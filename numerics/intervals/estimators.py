@@ -7,7 +7,7 @@ import numpy as np
 
 from numerics.intervals.sums import Floats, Rows
 
-COMPILE_FROM = 1 << 22  # values; below this, NumPy has finished before Numba has loaded
+COMPILE_FROM = 1_000_000  # values at once; fewer are not worth the wait for Numba
 
 
 def passes(compiled: bool) -> ModuleType:
@@ -27,14 +27,8 @@ def spectral_variance(rows: Rows, width: int, *, compiled: bool = False) -> Floa
     return products / n
 
 
-def centred_batch_means(rows: Rows, size: int, *, compiled: bool = False) -> Floats:
-    """The means of whole batches of `size` steps, less their own mean. Steps left over are dropped."""
-    means: Floats = passes(compiled or is_long(rows)).batch_sums(rows, rows[0].astype(float), size) / size
-    return means - means.mean(axis=0)
-
-
 def batch_means_variance(rows: Rows, size: int, *, compiled: bool = False) -> Floats:
-    """`size` times the sample variance of the means of batches of `size` steps."""
-    means = centred_batch_means(rows, size, compiled=compiled)
-    variance: Floats = size * np.square(means).sum(axis=0) / (len(means) - 1)
+    """`size` times the sample variance of the means of batches of `size` steps. The rest is dropped."""
+    sums = passes(compiled or is_long(rows)).batch_sums(rows, rows[0].astype(float), size)
+    variance: Floats = sums.var(axis=0, ddof=1) / size
     return variance

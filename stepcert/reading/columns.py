@@ -3,30 +3,25 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from numerics.intervals.checking import listed
 from theory.errors import InputError
 
 MOST_COLUMNS = 100_000
+BLOCK_VALUES = 1 << 19
 Block = NDArray[np.float64]
 
 
 @dataclass
 class TableStream:
     names: list[str]
-    blocks: Iterator[Block]  # C-ordered, rows × columns, none empty
+    blocks: Iterator[NDArray[Any]]  # C-ordered floats, rows × columns, none empty
     text_columns: list[str] = field(default_factory=list)  # left out, since they hold no numbers
     notes: list[str] = field(default_factory=list)  # to show the user; complete once the blocks are read
-
-
-def default_name(position: int) -> str:
-    return f"x{position + 1}"
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def find_column(names: Sequence[str], wanted: str) -> int:

@@ -1,4 +1,4 @@
-"""Reads a text table in blocks. Arrow parses clean blocks; any other is read cell by cell, to name the fault."""
+"""Reads a text table in blocks. Arrow parses clean ones; the rest are read cell by cell, to name any fault."""
 
 import io
 import math
@@ -8,7 +8,8 @@ from typing import TextIO
 
 import numpy as np
 
-from stepcert.reading.columns import Block, TableStream, chosen_columns, listed
+from numerics.intervals.checking import listed
+from stepcert.reading.columns import BLOCK_VALUES, Block, TableStream, chosen_columns
 from stepcert.reading.layout import Layout, find_layout, split_rows
 from theory.errors import InputError
 
@@ -77,8 +78,8 @@ class _Parser:
                 block = self._by_cell(chunk)
             self.line += lines
             self.rows += len(block)
-            if len(block):
-                yield block
+            step = BLOCK_VALUES // len(self.wanted)
+            yield from (block[row : row + step] for row in range(0, len(block), step))
 
     def _refuse_summary(self, chunk: str, lines: int) -> None:
         tail = chunk[-LONGEST_LINE // 64 :]
@@ -119,7 +120,8 @@ class _Parser:
         return block if np.isfinite(block).all() else None
 
     def _by_cell(self, chunk: str) -> Block:
-        width, rows = len(self.layout.names), []
+        width = len(self.layout.names)
+        rows: list[list[float]] = []
         needed = max(self.layout.numeric + self.wanted) + 1
         for line, cells in split_rows(io.StringIO(chunk), self.layout.separator, self.line):
             if not any(cells) and not (width == 1 and cells):

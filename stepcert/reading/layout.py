@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from stepcert.reading.columns import check_width, default_name
+from numerics.intervals.checking import default_name
+from stepcert.reading.columns import check_width
 from theory.errors import InputError
 
 SPACES = " "  # as a separator: any run of white space
@@ -113,7 +114,8 @@ def _find_separator(lines: list[str]) -> tuple[str, list[Row], int]:
         single = single or (separator, rows, 1)
     if single is None:
         raise InputError(
-            "found no rows of numbers; write one row a line, with commas, semicolons, tabs or spaces between cells"
+            "found no rows of numbers; write one row a line, "
+            "with commas, semicolons, tabs or spaces between cells"
         )
     return single
 

@@ -7,13 +7,11 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
-from numerics.intervals.checking import refuse_non_finite
-from stepcert.reading.columns import Block, TableStream, check_width, chosen_columns, default_name
+from numerics.intervals.checking import default_name, refuse_non_finite
+from stepcert.reading.columns import BLOCK_VALUES, Block, TableStream, check_width, chosen_columns
 from theory.errors import InputError
 
 MAGIC = b"\x93NUMPY"
-# A large file comes in blocks that are worth compiled code; a small one in blocks that stay in cache.
-_BLOCK_VALUES, _LARGE_BLOCK_VALUES, _LARGE_FILE_VALUES = 1 << 18, 1 << 22, 1 << 26
 
 
 def stream_npy(file: BinaryIO, columns: Sequence[str] | None) -> TableStream:
@@ -40,7 +38,7 @@ def stream_npy(file: BinaryIO, columns: Sequence[str] | None) -> TableStream:
         if by_column and not file.seekable():
             file = io.BytesIO(file.read())
         start = file.tell() if by_column else 0
-        step = (_LARGE_BLOCK_VALUES if by_column or n * d >= _LARGE_FILE_VALUES else _BLOCK_VALUES) // d + 1
+        step = max(BLOCK_VALUES // d, 128 if by_column else 1)
         for row in range(0, n, step):
             rows = min(step, n - row)
             if by_column:

@@ -44,13 +44,11 @@ def open_table(source: str | PathLike[str], columns: Sequence[str] | None = None
         with _blaming(label):
             file: Any
             if source == "-":
-                file = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
+                file = io.BufferedReader(sys.stdin.buffer)
                 stack.callback(file.detach)
             else:
-                path = Path(source)
-                file = stack.enter_context(
-                    gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
-                )
+                opener: Any = gzip.open if Path(source).suffix.lower() == ".gz" else open
+                file = stack.enter_context(opener(source, "rb"))
             if file.peek(len(MAGIC)).startswith(MAGIC):
                 table = stream_npy(file, columns)
             else:

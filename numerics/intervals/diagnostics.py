@@ -1,0 +1,121 @@
+"""Tells from the outline of a run, 64 to 128 batch means, whether its interval can be trusted.
+
+A healthy run is stationary and at least HEALTHY relaxation times long. The tests of that share
+FALSE_ALARMS among themselves and among the columns, so more columns bring no more alarms.
+"""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from numerics.intervals.bridge import Bridge
+from numerics.intervals.sums import Floats
+
+HEALTHY = 100
+FALSE_ALARMS = 0.003
+FEWEST_STEPS = 32
+_GROUPS = 16
+
+
+class Status(StrEnum):
+    OK = "ok"
+    CONSTANT = "constant"
+    COUNTER = "counter"
+    FAR_START = "far-start"
+    TOO_SHORT = "too-short"
+    DRIFTING = "drifting"
+    NEGATIVE = "negative"
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    status: Status = Status.OK
+    needed_steps: int | None = None  # a lower bound: a short run understates its own memory
+    burn_in: int | None = None
+
+
+def diagnose(bridge: Bridge) -> list[Diagnosis]:
+    """One diagnosis for each column."""
+    found = [Diagnosis(Status.CONSTANT)] * len(bridge.squares)
+    moving = np.flatnonzero(bridge.squares)
+    if bridge.n < FEWEST_STEPS or not len(moving):
+        return [Diagnosis(Status.TOO_SHORT, HEALTHY) if squares else found[0] for squares in bridge.squares]
+    batches = np.diff(bridge.marks[:, moving], axis=0, prepend=0)
+    z = -NormalDist().inv_cdf(FALSE_ALARMS / 3 / len(moving))
+    z_either_way = -NormalDist().inv_cdf(FALSE_ALARMS / 6 / len(moving))
+    with np.errstate(all="ignore"):  # a column that has stopped moving gives 0/0, and no alarm
+        drifts_late = _trends(batches[len(batches) // 2 :], HEALTHY / 2, z_either_way)
+        starts = _far_start(batches)
+        for start in set(starts.tolist()):
+            columns = np.flatnonzero(starts == start)
+            settled = batches[start:, columns]
+            span = HEALTHY * len(settled) / len(batches)
+            drifts = drifts_late[columns] | _trends(settled, span, z_either_way)
+            is_short, memory = _memory(settled, bridge.stride, bridge.n, z)
+            burn_in = min(_rounded_up(1.5 * start * bridge.stride), bridge.n // 2) if start else None
+            quiet = Diagnosis(Status.FAR_START if start else Status.OK, None, burn_in)
+            for k, column in enumerate(moving[columns].tolist()):
+                found[column] = quiet
+                if drifts[k] or is_short[k]:
+                    needed = _rounded_up(max(HEALTHY * memory[k], 2 * bridge.n))
+                    found[column] = Diagnosis(
+                        Status.DRIFTING if drifts[k] else Status.TOO_SHORT,
+                        needed,
+                        None if drifts[k] else burn_in,
+                    )
+    return found
+
+
+def _far_start(batches: Floats) -> NDArray[np.intp]:
+    """How many first batches lie far from the second half, if they shift the mean markedly."""
+    half = len(batches) // 2
+    distance = np.abs(batches[:half] - batches[half:].mean(axis=0))
+    spread = batches[half:].std(axis=0)
+    far = np.logical_and.accumulate(distance > 4 * spread, axis=0)
+    matters = (distance * far).sum(axis=0) > 4 * spread * math.sqrt(len(batches))
+    return np.where(matters, far.sum(axis=0), 0)
+
+
+def _trends(batches: Floats, relaxation_times: float, z: float) -> NDArray[np.bool_]:
+    """Student's test for a slope, on a few long groups of batches."""
+    edges = np.linspace(0, len(batches), _GROUPS + 1).round().astype(int)
+    groups = np.add.reduceat(batches - batches[-1], edges[:-1]) / np.diff(edges)[:, None]
+    groups -= groups.mean(axis=0)
+    time = (edges[1:] + edges[:-1]) / 2
+    time -= time.mean()
+    explained = np.square(time @ groups) / (time @ time)
+    freedom = _GROUPS - 2
+    # Wallace's (1959) approximation to Student's quantile, widened for what neighbouring groups share.
+    t_squared = freedom * math.expm1((z * (8 * freedom + 3) / (8 * freedom + 1)) ** 2 / freedom)
+    length = relaxation_times / _GROUPS
+    t_squared /= 1 + math.expm1(-length) / length
+    trends: NDArray[np.bool_] = explained * freedom > t_squared * (np.square(groups).sum(axis=0) - explained)
+    return trends
+
+
+def _memory(batches: Floats, size: int, n: int, z: float) -> tuple[NDArray[np.bool_], Floats]:
+    """Whether neighbouring batches are too alike for a healthy run, and the relaxation time that fits."""
+    centred = batches - batches.mean(axis=0)
+    alike = np.nan_to_num((centred[1:] * centred[:-1]).sum(axis=0) / np.square(centred).sum(axis=0))
+    # The arcsine of a lag-one correlation has a variance near 1/m, whatever the correlation.
+    limit = math.asin(_batch_correlation(np.array(n / HEALTHY), size)) + z / math.sqrt(len(batches))
+    times = np.geomspace(n / 1000, n, 100)
+    unbiased = alike + (1 + 3 * alike) / len(batches)
+    return np.arcsin(alike) > limit, np.interp(unbiased, _batch_correlation(times, size), times)
+
+
+def _batch_correlation(relaxation_time: Floats, size: int) -> Floats:
+    """Of neighbouring means of `size` steps, when the correlation at lag k is exp(−k/relaxation_time)."""
+    kept, lost = np.exp(-1 / relaxation_time), -np.expm1(-size / relaxation_time)
+    correlation: Floats = kept * lost**2 / (-size * np.expm1(-2 / relaxation_time) - 2 * kept * lost)
+    return correlation
+
+
+def _rounded_up(steps: float) -> int:
+    """To two digits."""
+    unit = int(10 ** max(len(str(int(steps))) - 2, 0))
+    return math.ceil(steps / unit) * unit

@@ -1,0 +1,64 @@
+"""An array, a list or a data frame, presented as a table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from numerics.intervals.checking import as_numbers, default_name, listed
+from stepcert.reading.columns import TableStream, chosen_columns
+from theory.errors import InputError
+
+
+def has_names(values: object) -> bool:
+    return hasattr(values, "columns")
+
+
+def stream_array(values: Any, columns: Sequence[str] | None = None) -> TableStream:
+    """One block, which unlike a file's may be float32 and has not been searched for NaN."""
+    if has_names(values):
+        return _stream_frame(values, columns)
+    array = as_numbers(values, "the values")
+    if array.ndim not in (1, 2) or not array.size:
+        raise InputError(f"the values have shape {array.shape}; give n numbers, or n rows × d columns")
+    array = array.reshape(len(array), -1)
+    name = getattr(values, "name", None)  # of a Series
+    names = [name] if name and isinstance(name, str) else [default_name(j) for j in range(array.shape[1])]
+    if columns:
+        wanted = chosen_columns(names, columns)
+        names, array = [names[j] for j in wanted], array[:, wanted]
+    return TableStream(names, iter([np.ascontiguousarray(array)]))
+
+
+def _stream_frame(frame: Any, columns: Sequence[str] | None) -> TableStream:
+    is_arrow = hasattr(frame, "column_names")
+    labels = list(frame.column_names if is_arrow else frame.columns)
+    all_names = [str(label) for label in labels]
+    if len(set(labels)) < len(labels):
+        raise InputError("two columns of the frame have the same name; give each a name of its own")
+    names, kept, text = [], [], []
+    for j in chosen_columns(all_names, columns):
+        cells = np.asarray(frame[labels[j]])
+        if not columns and _is_text(cells):
+            text.append(all_names[j])
+        else:
+            names.append(all_names[j])
+            kept.append(as_numbers(cells, f"column {all_names[j]!r}"))
+    if not kept or not len(kept[0]):
+        raise InputError(
+            "the frame holds no numbers; give one row for each step and a column for each coordinate"
+        )
+    notes = [f"Left out as text: {listed(text)}."] if text else []
+    return TableStream(names, iter([np.ascontiguousarray(np.array(kept, dtype=float).T)]), text, notes)
+
+
+def _is_text(cells: Any) -> bool:
+    if cells.dtype.kind != "O":
+        return cells.dtype.kind in "USMm"
+    for cell in cells[:100]:
+        try:
+            if np.isfinite(float(cell)):
+                return False
+        except (TypeError, ValueError):
+            continue
+    return True
