@@ -1,5 +1,6 @@
 """The paper's formulas beside simulation, at a stated false-alarm rate."""
 
+import math
 from importlib import import_module
 
 from proofs_checks.simulated.results import Comparison, Simulation
@@ -36,5 +37,10 @@ def run(name: str, seed: int = 0) -> Simulation:
     if seed < 0:
         raise InputError(f"the seed is {seed}; give a whole number from 0 up")
     module, function = _CHECKS[name]
-    model, comparisons = getattr(import_module(f"{__name__}.{module}"), function)(seed)
+    check = getattr(import_module(f"{__name__}.{module}"), function)
+    try:
+        model, comparisons = check(seed)
+    except InputError as error:  # the models are fixed, so a formula is at fault: say, a negative step
+        model = f"a formula gave an unusable value ({error})"
+        comparisons = [Comparison("the formula", (), "=", math.nan, math.nan, math.nan, 0.0, 0)]
     return Simulation(name, model, tuple(comparisons), FALSE_ALARM_RATE / len(NAMES))

@@ -9,10 +9,11 @@ from typing import Literal
 BIAS_ALLOWANCE = 1.0
 # Tail probabilities come from an expansion, so only a tenth of the stated rate is spent.
 TAIL_SAFETY = 10
-# Relative error of floating point, which matters where a quantity is not random at all.
-ROUNDING = 1e-9
 
 Relation = Literal["=", "<="]
+
+# Ends the name of a series that bounds each step by the one before, and so is no curve of its own.
+ONE_STEP = ", one step"
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,7 @@ class Comparison:
         gap = self.observed - self.predicted
         if not math.isfinite(gap + self.standard_error):
             return math.inf
-        rounding = ROUNDING * max(abs(self.observed), abs(self.predicted))
-        return gap / max(self.standard_error, rounding) if gap else 0.0
+        return gap / self.standard_error if gap else 0.0
 
     @property
     def excess(self) -> float:
@@ -52,7 +52,7 @@ class Comparison:
         It is the normal quantile, widened by the Cornish–Fisher term of a studentised mean.
         """
         z = -NormalDist().inv_cdf(false_alarm_rate / (2 * TAIL_SAFETY))
-        skew_term = abs(self.skewness) * (2 * z**2 + 1) / (6 * math.sqrt(self.replications))
+        skew_term = abs(self.skewness) * (2 * z**2 + 1) / (6 * math.sqrt(max(self.replications, 1)))
         return z + skew_term + BIAS_ALLOWANCE
 
 
@@ -81,9 +81,15 @@ class Simulation:
     @property
     def summary(self) -> str:
         worst = self.worst
+        if not worst.replications:
+            return self.model
         allowed = worst.tolerance(self.false_alarm_rate / len(self.comparisons))
         return (
             f"{self.model}; {worst.replications:,} replications; worst of {len(self.comparisons)} "
             f"comparisons {worst.excess:.1f} standard errors ({allowed:.1f} allowed)"
             + ("" if self.agrees else f", at {worst.label}")
         )
+
+
+# What one check finds: the model in words, and the comparisons.
+Evidence = tuple[str, list[Comparison]]

@@ -1,0 +1,92 @@
+"""Lemmas B.2 and B.3: how fast two runs that share their noise approach each other."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from numerics.models import MDP, Model
+from numerics.models.base import Array
+from numerics.simulation import simulate_pair
+from proofs_checks.simulated.comparing import compare, squared_norms
+from proofs_checks.simulated.instances import ROUGH_LOSS, TIED_MDP, WORST_LOSS
+from proofs_checks.simulated.losses import Loss
+from proofs_checks.simulated.results import ONE_STEP, Comparison, Evidence, Relation
+from theory.formulas import formula
+
+REPLICATIONS = 16_384
+# A step this close to a strict limit, so that a limit that is too generous shows.
+NEAR_LIMIT = 0.99
+
+Starts = tuple[ArrayLike, ArrayLike]
+
+
+def lemma_b2(seed: int) -> Evidence:
+    comparisons = []
+    for name, loss, starts in (
+        ("curvatures ±L", WORST_LOSS, ([1], [0])),
+        ("non-quadratic loss", ROUGH_LOSS, ([3, -2], [-1, 1])),
+    ):
+        eta = NEAR_LIMIT * formula("lemma-B.2/max-step")(**loss.constants)
+        distances = squared_distances(loss, eta, starts, 20, (seed, 6))
+        series = f"E‖θₜ − θ′ₜ‖², {name}"
+        comparisons += decay(series, distances, "<=", _rate("lemma-B.2/rate", loss, eta))
+        relation: Relation = "=" if loss is WORST_LOSS else "<="
+        sharp = _rate("lemma-B.2/sharp-rate", loss, eta)
+        comparisons += decay(f"{series}, sharp rate", distances, relation, sharp)
+
+    # At so long a step the distances soon have heavy tails, so the runs are short.
+    eta = formula("lemma-B.2/sharp-max-step")(**WORST_LOSS.constants)
+    distances = squared_distances(WORST_LOSS, eta, ([1], [0]), 3, (seed, 6))
+    rate = _rate("lemma-B.2/rate", WORST_LOSS, eta)
+    comparisons += one_step("E‖θₜ − θ′ₜ‖² at the sharp limit", distances, "=", rate)
+    return (
+        "coupled SGD on the worst quadratic and on a non-quadratic loss with a non-convex sample",
+        comparisons,
+    )
+
+
+def lemma_b3(seed: int) -> Evidence:
+    gamma = TIED_MDP.gamma
+    mixed, shifted = ([4, -4, -3, 2], np.zeros(4)), (np.full(4, 4), np.zeros(4))
+    comparisons = []
+    for name, eta, starts, rate, steps in (
+        ("mixed signs", 0.3, mixed, "rate", 20),
+        ("a shift", 0.3, shifted, "rate", 20),
+        ("at the limit", formula("lemma-B.3/max-step")(gamma=gamma), mixed, "rate", 6),
+        ("η = 1.25, sharp rate", 1.25, mixed, "sharp-rate", 6),
+    ):
+        gaps = largest_gaps(TIED_MDP, eta, starts, steps, (seed, 7))
+        factor = formula(f"lemma-B.3/{rate}")(eta=eta, gamma=gamma)
+        comparisons += decay(f"E‖Qₜ − Q′ₜ‖∞, {name}", gaps, "=" if starts is shifted else "<=", factor)
+    return "coupled Q-learning on a 2 × 2 MDP with random rewards and transitions", comparisons
+
+
+def differences(model: Model, eta: float, starts: Starts, steps: int, seed: tuple[int, ...]) -> Array:
+    """One coupled run minus the other, by replication, step (from 0) and coordinate."""
+    one, other = simulate_pair(
+        model, eta, np.arange(steps + 1), REPLICATIONS, start=starts[0], other_start=starts[1], seed=seed
+    )
+    return one.iterates - other.iterates
+
+
+def squared_distances(loss: Loss, eta: float, starts: Starts, steps: int, seed: tuple[int, ...]) -> Array:
+    return squared_norms(differences(loss, eta, starts, steps, seed))
+
+
+def largest_gaps(mdp: MDP, eta: float, starts: Starts, steps: int, seed: tuple[int, ...]) -> Array:
+    return np.asarray(np.abs(differences(mdp, eta, starts, steps, seed)).max(axis=2))
+
+
+def decay(series: str, sizes: Array, relation: Relation, rate: float) -> list[Comparison]:
+    """Compare sizes, by replication and step, with a geometric decay: as a curve, and step by step."""
+    curve = sizes[0, 0] * rate ** np.arange(sizes.shape[1])
+    return compare(series, sizes, relation, curve) + one_step(series, sizes, relation, rate)
+
+
+def one_step(
+    series: str, sizes: Array, relation: Relation, rate: float, offset: float = 0.0
+) -> list[Comparison]:
+    return compare(series + ONE_STEP, sizes[:, 1:], relation, rate * sizes[:, :-1] + offset)
+
+
+def _rate(name: str, loss: Loss, eta: float) -> float:
+    return float(formula(name)(eta=eta, **loss.constants))
