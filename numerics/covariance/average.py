@@ -14,7 +14,7 @@ import numpy as np
 
 from numerics.covariance.dynamics import Dynamics
 from numerics.covariance.laws import Law
-from numerics.covariance.matrices import Array, pack, symmetric_part, unpack
+from numerics.covariance.matrices import Array, after_steps, pack, symmetric_part, unpack
 from theory.errors import InputError
 
 _MOST_WORK = 2e12  # floating-point operations, about a minute
@@ -60,14 +60,14 @@ def average(law: Law, dynamics: Dynamics, eta: float, n: int, offset: Array) -> 
     step_work = 3e6 + 12 * d**3 + law.noise.work
     if dynamics.is_small and 2 * size**3 * n.bit_length() < n * 3e6:
         change = _change(law, dynamics, eta, _State.of(np.eye(size), d)).flat().T
-        state = _State.of(_after(change, n, state.flat()), d)
+        state = _State.of(after_steps(change, n, state.flat()), d)
     else:
         most_steps = n if dynamics.is_small else int(_MOST_WORK / step_work)
         state = _stepwise(law, dynamics, eta, n, state, most_steps)
 
     # The pair (m, sum of the m so far) moves linearly too.
     drift = np.block([[-eta * law.A, zero], [np.eye(d) - eta * law.A, zero]])
-    total = _after(drift, n, np.concatenate([offset, np.zeros(d)]))[d:]
+    total = after_steps(drift, n, np.concatenate([offset, np.zeros(d)]))[d:]
     return Average(n, total / n, symmetric_part(state.W) / float(n) ** 2)
 
 
@@ -84,17 +84,6 @@ def _change(law: Law, dynamics: Dynamics, eta: float, state: _State) -> _State:
     V_next, C_drift = V + V_change, -eta * law.A @ C
     W_change = 2 * symmetric_part(C + C_drift) + V_next
     return _State(0 * one, -eta * m @ law.A.T, drift(mm), V_change, C_drift + V_next, W_change)
-
-
-def _after(change: Array, n: int, vector: Array) -> Array:
-    """(I + change)ⁿ·vector. The identity is never added in, since it would swamp a small change."""
-    while n:
-        if n & 1:
-            vector = vector + change @ vector
-        if n := n >> 1:
-            change = 2 * change + change @ change
-            change[abs(change) < 1e-290] = 0  # subnormal numbers are very slow
-    return vector
 
 
 def _stepwise(law: Law, dynamics: Dynamics, eta: float, n: int, state: _State, most_steps: int) -> _State:

@@ -1,13 +1,16 @@
 """From the arguments of `LinearSA`'s constructors to a law, in floats or in fractions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from numerics.covariance import inputs
-from numerics.covariance.laws import GaussianRegression, Law, Moments, RankOne, Samples
+from numerics.covariance.laws import GaussianRegression, Law, Moments, Rows, Samples
 from numerics.covariance.matrices import Array
+from numerics.covariance.transitions import Transitions
 from theory.errors import InputError
 
 
@@ -15,17 +18,15 @@ from theory.errors import InputError
 class Recipe:
     """A kind of law and its checked arguments, kept as given so that fractions stay exact."""
 
-    kind: type[Law]
+    kind: Callable[..., Law]
     arrays: tuple[Array, ...]
     names: tuple[str, ...]
 
     def law(self, *, exact: bool = False) -> Law:
-        converted = {id(a): fractions(a) if exact else a.astype(float, copy=False) for a in self.arrays}
-        arrays = [converted[id(a)] for a in self.arrays]
-        return self.kind(*arrays, *([self.names] if issubclass(self.kind, RankOne) else []))
+        return self.kind(*(_fractions(a) if exact else a.astype(float, copy=False) for a in self.arrays))
 
 
-def fractions(array: Array) -> Array:
+def _fractions(array: Array) -> Array:
     return np.array([inputs.fraction(entry) for entry in array.flat], object).reshape(array.shape)
 
 
@@ -110,4 +111,34 @@ def table(X: Any, y: Any, weights: Any, intercept: bool, names: Any) -> Recipe:
             f"the table has {len(rows)} rows for {len(labels)} columns, so the columns are collinear; "
             "give more rows or fewer columns"
         )
-    return Recipe(RankOne, (rows, rows, targets, probabilities), labels)
+    return Recipe(partial(Rows, names=labels), (rows, targets, probabilities), labels)
+
+
+def td(P: Any, rewards: Any, gamma: Any, features: Any, state_weights: Any) -> Recipe:
+    chain = inputs.square("P", P)
+    states = len(chain)
+    if chain.min() < 0:
+        raise InputError(f"P has the entry {chain.min()}; probabilities must not be negative")
+    sums = chain.sum(axis=1)
+    worst = int(np.argmax(abs(sums - 1)))
+    if abs(sums[worst] - 1) > 1e-6:
+        raise InputError(
+            f"P[{worst}] sums to {sums[worst]}; each row must sum to 1, as P[s, s′] is for s → s′"
+        )
+    given = inputs.numbers("rewards", rewards)
+    shape = (states, 1 if given.size == states else states)
+    given = inputs.shaped("rewards", given, shape, "one reward a transition, or else one a state")
+    discount = inputs.shaped("gamma", gamma, (1,), "one number")
+    if not 0 <= discount[0] < 1:
+        raise InputError(f"gamma is {discount[0]}; the discount must be at least 0 and below 1")
+    phi = np.eye(states) if features is None else _columns("features", features, "one row a state")
+    if len(phi) != states:
+        raise InputError(f"features has {len(phi)} rows, but P has {states} states; give one row a state")
+    inputs.require_dimension(phi.shape[1])
+    names = tuple(f"{'state' if features is None else 'feature'} {k}" for k in range(phi.shape[1]))
+    weights = (
+        np.empty(0)
+        if state_weights is None
+        else inputs.sample_weights(state_weights, states, "state_weights")
+    )
+    return Recipe(partial(Transitions, names=names), (chain, given, discount, phi, weights), names)

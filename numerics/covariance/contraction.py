@@ -7,7 +7,7 @@ from scipy import linalg
 
 from numerics.covariance.dynamics import Dynamics
 from numerics.covariance.matrices import EPSILON, Array, diagonal_scale
-from numerics.covariance.solvers import DenseSolver, leading_eigenpair, solver
+from numerics.covariance.solvers import leading_eigenpair, solver
 from theory.errors import InputError
 
 
@@ -22,7 +22,7 @@ class Contraction:
     euclidean_rate: float
     """The tight factor for P = I. It can exceed 1 at a stable step."""
     gap: float
-    """1 − spectral_radius, with the digits that the subtraction would lose."""
+    """1 − rate, with the digits that the subtraction would lose."""
 
 
 def contraction(dynamics: Dynamics, eta: float) -> Contraction:
@@ -30,25 +30,36 @@ def contraction(dynamics: Dynamics, eta: float) -> Contraction:
     modes = [_slowest_mode(block, eta) for _, block in adjoint.blocks]
     decay = min(value for value, _ in modes)
 
-    candidates = [np.eye(dynamics.d)]
-    if len(modes) == 1 and modes[0][1] is not None:
-        candidates.append(modes[0][1])
-    decays = [_decay_in_norm(adjoint, eta, P) for P in candidates]
-    if max(decays) < decay * (1 - 1e-6):
-        for P in _resolvent_norms(adjoint, eta, decay):
-            candidates.append(P)
-            decays.append(_decay_in_norm(adjoint, eta, P))
-    # The Euclidean norm comes first, and wins a tie.
-    best = next(k for k, value in enumerate(decays) if value >= max(decays) - 1e-12 * abs(max(decays)))
-    if decays[best] <= 0:
-        raise InputError(
-            f"at eta = {eta:g} every contracting norm is too ill-conditioned for double precision; "
-            "take a step further below the limit"
-        )
-    P = candidates[best]
-    gap = min(1.0, eta * max(decay, decays[best]))
-    rate, euclidean = (max(0.0, 1 - eta * value) for value in (decays[best], decays[0]))
-    return Contraction(rate, P / P.diagonal().max(), 1 - gap, euclidean, gap)
+    def resolvent_norm(share: float) -> Array:
+        """(L − ηQ − s)⁻¹ of a positive matrix is a norm with decay above s."""
+        return solver(adjoint, eta, share * decay)(np.diag(adjoint.scale**2))
+
+    P = np.eye(dynamics.d)
+    achieved = euclidean = _decay_in_norm(adjoint, eta, P)
+    mode = modes[0][1] if len(modes) == 1 else None
+    # The closer a norm comes to the best decay, the worse its condition may be, so aim lower until one holds.
+    for share in (1 - 1e-9, 0.9999, 0.99, 0.9, 0.5, 0.1, 1e-6):
+        if achieved >= share * decay:
+            break
+        norm = mode if share > 0.9999 and mode is not None else resolvent_norm(share)
+        if (value := _decay_in_norm(adjoint, eta, norm)) > achieved:
+            P, achieved = norm, value
+    if achieved <= 0:
+        raise _beyond_precision(eta)
+    return Contraction(
+        rate=max(0.0, 1 - eta * achieved),
+        norm=P / P.diagonal().max(),
+        spectral_radius=max(0.0, 1 - eta * max(decay, achieved)),
+        euclidean_rate=max(0.0, 1 - eta * euclidean),
+        gap=min(1.0, eta * achieved),
+    )
+
+
+def _beyond_precision(eta: float) -> InputError:
+    return InputError(
+        f"at eta = {eta:g} the rate of contraction is too ill-conditioned for floating point; "
+        "take a step nearer the middle of the stable range"
+    )
 
 
 def _slowest_mode(block: Dynamics, eta: float) -> tuple[float, Array | None]:
@@ -56,21 +67,11 @@ def _slowest_mode(block: Dynamics, eta: float) -> tuple[float, Array | None]:
     if not block.entry_sizes.any():
         values = block.noiseless.eigenvalues
         return float((2 * values.real - eta * abs(values) ** 2).min()), None
-    solve = solver(block, eta)
-    radius, P = leading_eigenpair(lambda C: solve(C, 1e-11), block.scale, 1e-13 if block.is_small else 1e-8)
-    return 1 / radius, P
-
-
-def _resolvent_norms(adjoint: Dynamics, eta: float, decay: float) -> list[Array]:
-    """(L − ηQ − s)⁻¹ of a positive matrix is a norm with decay above s, for each s below the best decay."""
-    C = np.diag(adjoint.scale**2)
-    if adjoint.is_small:
-        return [DenseSolver(adjoint, eta, decay * share)(C) for share in (0, 0.5, 0.9, 0.99, 0.9999)]
-    solve = solver(adjoint, eta)
-    norms = [solve(C)]
-    for _ in range(7):  # each further solve can only raise the decay
-        norms.append(solve(norms[-1] / abs(norms[-1]).max()))
-    return norms
+    solve, tolerance = solver(block, eta), 1e-13 if block.is_small else 1e-9
+    for patient in (False, True):
+        if found := leading_eigenpair(lambda C: solve(C, tolerance), block.scale, tolerance, patient=patient):
+            return 1 / found[0], found[1]
+    raise _beyond_precision(eta)
 
 
 def _decay_in_norm(adjoint: Dynamics, eta: float, P: Array) -> float:

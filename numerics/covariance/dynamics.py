@@ -9,7 +9,15 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
-from numerics.covariance.matrices import Array, pack, packed_lyapunov, packed_map, symmetric_part, unpack
+from numerics.covariance.matrices import (
+    Array,
+    pack,
+    packed_lyapunov,
+    packed_map,
+    reachable,
+    symmetric_part,
+    unpack,
+)
 from numerics.covariance.noise import Noise
 from numerics.covariance.noiseless import Noiseless
 
@@ -58,14 +66,17 @@ class Dynamics:
         moment: Array = self.A @ X @ self.A.T + self.spread(X)
         return moment
 
-    def left_side(self, X: Array, eta: float) -> Array:
-        """(L − ηQ)(X)."""
-        return symmetric_part(2 * self.A @ X - eta * self.Q(X))
+    def left_side(self, X: Array, eta: float, spread: Array | None = None) -> Array:
+        """(L − ηQ)(X). Pass `spread` if it is known, since it may take a pass over a long table."""
+        drift = self.A @ X
+        return symmetric_part(
+            2 * drift - eta * (drift @ self.A.T + (self.spread(X) if spread is None else spread))
+        )
 
-    def magnitude(self, X: Array, eta: float, A_magnitude: Array | None = None) -> Array:
+    def magnitude(self, X: Array, eta: float, A_magnitude: Array, noise_magnitude: Array) -> Array:
         """`left_side` with every term taken positive."""
-        drift = (abs(self.A) if A_magnitude is None else A_magnitude) @ abs(X)
-        return symmetric_part(2 * drift + eta * (drift @ abs(self.A).T + self.noise.magnitude(X)))
+        drift = A_magnitude @ abs(X)
+        return symmetric_part(2 * drift + eta * (drift @ abs(self.A).T + noise_magnitude))
 
     @cached_property
     def adjoint(self) -> "Dynamics":
@@ -79,9 +90,7 @@ class Dynamics:
         Stability and the rate are those of the worst block. Apart, the blocks give them to full accuracy;
         together they may form a defective eigenvalue, which rounding would split widely.
         """
-        reaches = (self.A != 0) | (self.entry_sizes > 0) | np.eye(self.d, dtype=bool)
-        while not np.array_equal(further := reaches.astype(np.float32) @ reaches > 0, reaches):
-            reaches = further
+        reaches = reachable((self.A != 0) | (self.entry_sizes > 0))
         if reaches.all():
             return [(np.arange(self.d), self)]
         labels = (reaches & reaches.T).argmax(axis=1)

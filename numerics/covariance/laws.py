@@ -15,7 +15,7 @@ from numerics.covariance.noise import (
     FactorNoise,
     GaussianNoise,
     Noise,
-    RankOneNoise,
+    RowNoise,
     chunks,
     weighted_products,
 )
@@ -74,7 +74,8 @@ class Samples(Law):
     def _mean(self, samples: Array) -> Array:
         # The second pass makes the mean of equal entries exact, so that they carry no noise at all.
         rough = np.tensordot(self.weights, samples, 1)
-        return rough + np.tensordot(self.weights, samples - rough, 1)
+        mean: Array = rough + np.tensordot(self.weights, samples - rough, 1)
+        return mean
 
     def _coupling(self, m: Array) -> Array:
         return weighted_products(self.noise.factors @ m, self.weights, self.w)
@@ -111,34 +112,35 @@ class GaussianRegression(Law):
         self.sigma_star = self.noise_variance * H
 
 
-class RankOne(Law):
-    """(Aₜ, bₜ) = (uₖvₖᵀ, uₖyₖ) with probability weightₖ: least squares if u = v, and also TD(0)."""
+class Rows(Law):
+    """Least squares on a table: (Aₜ, bₜ) = (xₖxₖᵀ, xₖyₖ) with probability weightₖ."""
 
-    def __init__(self, u: Array, v: Array, y: Array, weights: Array, names: tuple[str, ...]) -> None:
-        self.u, self.v, self.y, self.weights = u, v, y, weights / weights.sum()
-        gram = symmetric_part(weighted_products(u, self.weights, u))
-        require_independent_columns(gram, names)
-        self.A = gram if v is u else weighted_products(u, self.weights, v)
+    def __init__(self, X: Array, y: Array, weights: Array, *, names: tuple[str, ...]) -> None:
+        self.X, self.y, self.weights = X, y, weights / weights.sum()
+        self.A = self._over_rows(1)
+        require_independent_columns(self.A, names)
         self.A_inverse = checked_inverse(self.A, abs(self.A))
         self.theta_star, self.errors = np.zeros_like(self.A[0]), y
         for _ in range(3):  # refining on the rows wins back what the normal equations lose
-            self.theta_star = self.theta_star + self.A_inverse @ ((self.weights * self.errors) @ u)
-            self.errors = y - v @ self.theta_star
-        self.noise = RankOneNoise(u, v, self.weights, self.A)
-        self.sigma_star = symmetric_part(weighted_products(u, self.weights * self.errors**2, u))
+            self.theta_star = self.theta_star + self.A_inverse @ ((self.weights * self.errors) @ X)
+            self.errors = y - X @ self.theta_star
+        self.noise = RowNoise(X, self.weights, self.A)
+        self.sigma_star = self._over_rows(self.errors**2)
+
+    def _over_rows(self, values: Array | int) -> Array:
+        return symmetric_part(weighted_products(self.X, self.weights * values, self.X))
 
     def _coupling(self, m: Array) -> Array:
-        return weighted_products(self.u, self.weights * self.errors * (self.v @ m), self.u)
+        return self._over_rows(self.errors * (self.X @ m))
 
     @cached_property
     def A_magnitude(self) -> Array:
-        parts = chunks(*self.u.shape, at_least=256)
-        products = (weighted_products(abs(self.u[k]), self.weights[k], abs(self.v[k])) for k in parts)
-        return sum(products, np.zeros_like(self.A))
+        parts = ((abs(self.X[k]), self.weights[k]) for k in chunks(*self.X.shape))
+        return sum((weighted_products(x, p, x) for x, p in parts), np.zeros_like(self.A))
 
     @cached_property
     def w_error(self) -> Array:
-        fitted = np.concatenate([abs(self.v[k]) @ abs(self.theta_star) for k in chunks(*self.v.shape)])
-        rounding = EPSILON * (abs(self.y) + fitted)
+        fitted = np.concatenate([abs(self.X[k]) @ abs(self.theta_star) for k in chunks(*self.X.shape)])
+        squares = (EPSILON * (abs(self.y) + fitted)) ** 2
         # θ* is refined on the rows, so it moves the errors by no more than their own rounding does.
-        return weighted_products(self.u, self.weights * (rounding**2 + self.weights @ rounding**2), self.u)
+        return self._over_rows(squares + self.weights @ squares)

@@ -1,5 +1,6 @@
 """Small tools for symmetric matrices. Those that need no square root also take arrays of fractions."""
 
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
@@ -32,6 +33,17 @@ def is_positive_definite(M: Array) -> bool:
         return bool(np.isfinite(np.linalg.cholesky(M)).all())
     except np.linalg.LinAlgError:
         return False
+
+
+def reachable(edges: Array) -> Array:
+    """Entry (i, j) says whether a path of any length leads from i to j."""
+    reaches: Array = edges | np.eye(len(edges), dtype=bool)
+    while not reaches.all():
+        paths = reaches.astype(np.float32)
+        reaches, before = paths @ paths > 0, reaches
+        if np.array_equal(reaches, before):
+            break
+    return reaches
 
 
 @lru_cache(maxsize=64)
@@ -67,7 +79,7 @@ def packed_map(left: Array, right: Array) -> Array:
     straight, crossed = _kronecker_places(d)
     matrix: Array = products[straight]
     matrix += products[crossed]
-    matrix[:, np.equal(*upper(d))] /= 2
+    matrix[:, np.equal(*upper(d))] *= Fraction(1, 2) if matrix.dtype == object else 0.5
     return matrix
 
 
@@ -101,3 +113,14 @@ def inverse(A: Array) -> Array:
     scale = np.ldexp(1.0, -np.frexp(abs(A).max(axis=1))[1])
     inverted: Array = np.linalg.inv(A * scale[:, None]) * scale
     return inverted
+
+
+def after_steps(change: Array, n: int, start: Array) -> Array:
+    """(I + change)ⁿ·start. The identity is never added in, since it would swamp a small change."""
+    while n:
+        if n & 1:
+            start = start + change @ start
+        if n := n >> 1:
+            change = 2 * change + change @ change
+            change[abs(change) < 1e-290] = 0  # subnormal numbers are very slow
+    return start

@@ -2,20 +2,28 @@
 
 import warnings
 from collections.abc import Sequence
+from copy import deepcopy
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from scipy.linalg import LinAlgWarning
 
 from numerics.covariance import building, inputs, stability
 from numerics.covariance.average import Average, average
+from numerics.covariance.comparison import Simulated, simulate_covariances
 from numerics.covariance.contraction import Contraction, contraction
 from numerics.covariance.dynamics import Dynamics
-from numerics.covariance.matrices import Array
-from numerics.covariance.solvers import solver
-from numerics.covariance.stationary import Stationary, long_run, solve_stationary
+from numerics.covariance.exact import MAX_EXACT_DIMENSION, MAX_EXACT_WORK, Exact, ExactEquation
+from numerics.covariance.matrices import Array, after_steps
+from numerics.covariance.solvers import Solver, solver
+from numerics.covariance.stability import CONFIRMED_DIGITS, Limit
+from numerics.covariance.stationary import Stationary, solve_stationary
 from theory.errors import InputError, UnstableStepError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Step = float | Fraction | str
 Numbers = Any  # arrays or nested lists of floats, fractions or strings such as "1/3"
@@ -76,6 +84,22 @@ class LinearSA:
         """SGD on (y − xᵀθ)²/2, with one row a step, drawn with replacement. An intercept comes first."""
         return cls(building.table(X, y, weights, intercept, names))
 
+    @classmethod
+    def from_td(
+        cls,
+        P: Numbers,
+        rewards: Numbers,
+        gamma: Step,
+        features: Numbers = None,
+        *,
+        state_weights: Numbers = None,
+    ) -> Self:
+        """TD(0) with independent samples: s from the stationary law or `state_weights`, then s′ from P[s].
+
+        `rewards` is r(s) or r(s, s′). `features` has one row a state; without it the method is tabular.
+        """
+        return cls(building.td(P, rewards, gamma, features, state_weights))
+
     @property
     def d(self) -> int:
         return len(self.law.A)
@@ -100,66 +124,128 @@ class LinearSA:
         return self._dynamics.spread(np.asarray(M, float))
 
     @cached_property
-    def _limit(self) -> float:
-        return min(stability.block_limit(block) for _, block in self._dynamics.blocks)
+    def limit(self) -> Limit:
+        """`max_step` with the number of digits that were confirmed."""
+        with np.errstate(all="ignore"):
+            limit = stability.step_limit(self._dynamics)
+        if limit.trusted_digits < CONFIRMED_DIGITS and self.d <= 8 and self._exact_work <= MAX_EXACT_WORK:
+            return Limit(self._exact.limit(limit.step or 1 / abs(self.law.A).max()), CONFIRMED_DIGITS)
+        return limit
 
     def max_step(self) -> float:
-        """Second moments stay bounded for the steps below this, and for no others. It is 0 if there is none."""
-        return self._limit
+        """Second moments stay bounded for the steps below this, and no others; 0 if none is stable."""
+        _warn_if_rough("the limit", self.limit.trusted_digits)
+        return self.limit.step
 
     def is_stable(self, eta: Step) -> bool:
-        step = inputs.step_size(eta)
-        with np.errstate(all="ignore"):
-            return self._is_stable(step, solver(self._dynamics, step))
+        return self._stable_solver(inputs.step_size(eta)) is not None
 
-    def _is_stable(self, eta: float, solve: Any) -> bool:
-        return stability.certifies_stability(self._dynamics, eta, solve) or eta < self._limit * (1 - 1e-12)
+    @np.errstate(all="ignore")
+    def _stable_solver(self, eta: float) -> Solver | None:
+        solve = solver(self._dynamics, eta)
+        stable = stability.certified_stability(self._dynamics, eta, solve)
+        if stable is None:
+            stable = eta < self.limit.step * (1 - 1e-12)
+        return solve if stable else None
 
+    def refusal(self, eta: Step | None = None) -> UnstableStepError:
+        """The error that an unstable step gets."""
+        limit, digits = self.limit.step, self.limit.trusted_digits
+        if limit == 0:
+            reason = stability.why_no_step_is_stable(self._dynamics)
+        else:
+            reason = (
+                f"eta = {eta} is unstable: second moments stay bounded only for eta < {limit:.10g}; "
+                "take a smaller step"
+            )
+        if digits < CONFIRMED_DIGITS:
+            reason += f" (the model is so sensitive to rounding that only {digits} digits are confirmed)"
+        return UnstableStepError(reason, limit)
+
+    @np.errstate(all="ignore")
     def solve(self, eta: Step) -> Stationary:
         """Λ and Σ, with the residual and the number of digits to trust. An unstable step is refused."""
-        step = inputs.step_size(eta)
-        latest = self._latest
+        step, latest = inputs.step_size(eta), self._latest
         if latest is None or latest.eta != step:
-            with np.errstate(all="ignore"):
-                solve = solver(self._dynamics, step)
-                if not self._is_stable(step, solve):
-                    reason = stability.why_unstable(self._dynamics, step, self._limit)
-                    raise UnstableStepError(reason, self._limit)
-                latest = self._latest = solve_stationary(self.law, self._dynamics, step, solve)
-        return latest
+            solve = self._stable_solver(step)
+            if solve is None:
+                raise self.refusal(eta)
+            latest = self._latest = solve_stationary(self.law, self._dynamics, step, solve)
+        return deepcopy(latest)
+
+    def _solved(self, eta: Step) -> Stationary:
+        solution = self.solve(eta)
+        _warn_if_rough("the covariance", solution.trusted_digits, stacklevel=4)
+        return solution
 
     def stationary_covariance(self, eta: Step) -> Array:
         """Λ, the covariance of one iterate in the stationary law."""
-        return self.solve(eta).stationary_covariance.copy()
+        return self._solved(eta).stationary_covariance
 
     def long_run_covariance(self, eta: Step) -> Array:
         """Σ, the limit of n·cov(θ̄ₙ)."""
-        return self.solve(eta).long_run_covariance.copy()
+        return self._solved(eta).long_run_covariance
 
     def lag_covariance(self, eta: Step, lag: int) -> Array:
         """cov(θ₀, θ_lag) = E[(θ₀ − θ*)(θ_lag − θ*)ᵀ] = Λ((I − ηA)ᵀ)^lag; a negative lag transposes it."""
         lag = inputs.whole_number("lag", lag, -(10**18))
-        solution = self.solve(eta)
-        later = (
-            np.linalg.matrix_power(np.eye(self.d) - solution.eta * self.law.A, abs(lag))
-            @ solution.stationary_covariance
-        )
+        solution = self._solved(eta)
+        later = after_steps(-solution.eta * self.law.A, abs(lag), solution.stationary_covariance)
         return later if lag < 0 else later.T
 
+    @np.errstate(all="ignore")
     def contraction(self, eta: Step) -> Contraction:
         """The mean-square rate at which coupled runs meet, and a norm in which each step has it."""
-        step = self.solve(eta).eta
-        with np.errstate(all="ignore"):
-            return contraction(self._dynamics, step)
+        return contraction(self._dynamics, self.solve(eta).eta)
 
     def average(self, eta: Step, n: int, start: Numbers = None) -> Average:
         """The exact bias and covariance of (θ₁ + … + θₙ)/n, from θ₀ = start (0 by default)."""
         n = inputs.whole_number("n", n, 1)
-        return average(
-            self.law, self._dynamics, self.solve(eta).eta, n, self._start(start) - self.law.theta_star
-        )
+        offset = -self.law.theta_star
+        if start is not None:
+            offset += inputs.shaped("start", start, (self.d,), "one entry a coordinate").astype(float)
+        return average(self.law, self._dynamics, self.solve(eta).eta, n, offset)
 
-    def _start(self, start: Numbers) -> Array:
-        if start is None:
-            return np.zeros(self.d)
-        return inputs.shaped("start", start, (self.d,), "one entry a coordinate").astype(float)
+    def simulate(self, eta: Step, *, replications: int = 64, seed: int = 0) -> Simulated:
+        """Λ and Σ from runs of the recursion itself, with standard errors. Moments get Gaussian noise."""
+        replications = inputs.whole_number("replications", replications, 2, 10**6)
+        seed = inputs.whole_number("seed", seed, 0)
+        step, eigenvalues = self.solve(eta).eta, self._dynamics.noiseless.eigenvalues
+        return simulate_covariances(self.law, step, self.limit.step, eigenvalues, replications, seed)
+
+    def plot(self, eta: Step | None = None) -> "Figure":
+        """A Matplotlib figure of the variances against the step, up to the limit, with `eta` marked."""
+        from numerics.covariance.plot import variance_figure
+
+        return variance_figure(self, None if eta is None else inputs.step_size(eta))
+
+    @property
+    def _exact_work(self) -> int:
+        return sum(array.size for array in self._recipe.arrays) * (self.d**2 + 20)
+
+    @cached_property
+    def _exact(self) -> ExactEquation:
+        if self.d > MAX_EXACT_DIMENSION or self._exact_work > MAX_EXACT_WORK:
+            raise InputError(
+                f"exact results need a small model: d ≤ {MAX_EXACT_DIMENSION}, and at most "
+                f"{MAX_EXACT_WORK // (self.d**2 + 20):,} numbers at d = {self.d}; use floating point"
+            )
+        return ExactEquation(self._recipe.law(exact=True))
+
+    def exact(self, eta: Step) -> Exact:
+        """θ*, Σ*, Λ and Σ in fractions, with stability decided exactly. The float 0.1 is read as 1/10."""
+        inputs.step_size(eta)
+        solution = self._exact.solve(inputs.fraction(eta))
+        if solution is None:
+            raise self.refusal(eta)
+        return solution
+
+    def exact_max_step(self) -> Fraction | None:
+        """The limit as a fraction, or None if it is not a simple one; most limits are irrational."""
+        return self._exact.rational_limit(self.limit.step) if self.limit.step else Fraction(0)
+
+
+def _warn_if_rough(what: str, digits: int, stacklevel: int = 3) -> None:
+    if digits < 3:
+        message = f"rounding leaves only {digits} trusted digits in {what}; a small model has `exact`"
+        warnings.warn(message, LinAlgWarning, stacklevel)

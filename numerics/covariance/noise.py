@@ -11,7 +11,7 @@ from numerics.covariance.matrices import Array, pack, packed_map, upper
 _CHUNK_ENTRIES = 2**16  # a chunk and its products stay in the cache
 
 
-def chunks(count: int, width: int, at_least: int = 1) -> Iterator[slice]:
+def chunks(count: int, width: int, at_least: int = 256) -> Iterator[slice]:
     size = max(at_least, _CHUNK_ENTRIES // width)
     return (slice(start, start + size) for start in range(0, count, size))
 
@@ -19,7 +19,7 @@ def chunks(count: int, width: int, at_least: int = 1) -> Iterator[slice]:
 def weighted_products(left: Array, weights: Array, right: Array) -> Array:
     """Σₖ weightₖ leftₖ rightₖᵀ over the rows, with no temporary of their size."""
     total = np.zeros((left.shape[1], right.shape[1]), left.dtype)
-    for rows in chunks(*left.shape, at_least=256):
+    for rows in chunks(len(left), left.shape[1]):
         total += (left[rows] * weights[rows, None]).T @ right[rows]
     return total
 
@@ -61,7 +61,7 @@ class FactorNoise:
 
     def spread(self, M: Array) -> Array:
         total = np.zeros_like(M)
-        for part in chunks(len(self.factors), M.size):
+        for part in chunks(len(self.factors), M.size, at_least=1):
             F = self.factors[part]
             total += np.tensordot(self.weights[part], F @ M @ F.swapaxes(1, 2), 1)
         return total
@@ -84,53 +84,51 @@ class FactorNoise:
 
 
 @dataclass(frozen=True, eq=False)
-class RankOneNoise:
-    """Aₜ = uₖvₖᵀ with probability weightₖ, so E[ΞMΞᵀ] = Σₖ weightₖ (vₖᵀMvₖ) uₖuₖᵀ − AMAᵀ."""
+class RowNoise:
+    """Aₜ = xₖxₖᵀ with probability weightₖ, so E[ΞMΞᵀ] = Σₖ weightₖ (xₖᵀMxₖ) xₖxₖᵀ − AMA."""
 
-    u: Array
-    v: Array
+    rows: Array
     weights: Array
     A: Array
 
     @property
     def work(self) -> int:
-        return 4 * (len(self.u) + len(self.A)) * self.A.size
+        return 4 * (len(self.rows) + len(self.A)) * self.A.size
 
-    def _parts(self, width: int) -> Iterator[tuple[Array, Array, Array]]:
-        for rows in chunks(len(self.u), width, at_least=256):
-            yield self.u[rows], self.v[rows], self.weights[rows]
+    def _parts(self, width: int) -> Iterator[tuple[Array, Array]]:
+        for part in chunks(len(self.rows), width):
+            yield self.rows[part], self.weights[part]
 
     @staticmethod
-    def _second_moment(u: Array, v: Array, weights: Array, M: Array) -> Array:
-        moment: Array = (u * (weights * np.vecdot(v @ M, v))[:, None]).T @ u
+    def _second_moment(x: Array, weights: Array, M: Array) -> Array:
+        moment: Array = (x * (weights * np.vecdot(x @ M, x))[:, None]).T @ x
         return moment
 
     def spread(self, M: Array) -> Array:
-        moments = (self._second_moment(u, v, weights, M) for u, v, weights in self._parts(len(M)))
-        return sum(moments, -self.A @ M @ self.A.T)
+        return sum((self._second_moment(x, p, M) for x, p in self._parts(len(M))), -self.A @ M @ self.A)
 
     def magnitude(self, M: Array) -> Array:
-        moments = (self._second_moment(abs(u), abs(v), p, abs(M)) for u, v, p in self._parts(len(M)))
-        return sum(moments, np.zeros_like(M))
+        return sum((self._second_moment(abs(x), p, abs(M)) for x, p in self._parts(len(M))), np.zeros_like(M))
 
     def packed(self) -> Array:
         i, j = upper(len(self.A))
         moment = np.zeros((len(i), len(i)), self.A.dtype)
-        for u, v, weights in self._parts(len(i)):
-            left = u.T[i] * u.T[j]
-            moment += (left * weights) @ (left if self.v is self.u else v.T[i] * v.T[j]).T
-        return moment * np.where(i == j, 1, 2) - packed_map(self.A[None], self.A[None])
+        for x, weights in self._parts(len(i)):
+            columns = np.ascontiguousarray(x.T)
+            pairs = columns[i] * columns[j]
+            moment += (pairs * weights) @ pairs.T
+        matrix: Array = moment * np.where(i == j, 1, 2) - packed_map(self.A[None], self.A[None])
+        return matrix
 
     def entry_sizes(self) -> Array:
-        squares = ((u * u * weights[:, None]).T @ (v * v) for u, v, weights in self._parts(len(self.A)))
-        sizes: Array = np.sqrt(sum(squares))
+        sizes: Array = np.sqrt(sum(weighted_products(x * x, p, x * x) for x, p in self._parts(len(self.A))))
         return sizes
 
     def transposed(self) -> Noise:
-        return RankOneNoise(self.v, self.u, self.weights, self.A.T)
+        return self
 
     def restricted(self, block: Array) -> Noise:
-        return RankOneNoise(self.u[:, block], self.v[:, block], self.weights, self.A[block[:, None], block])
+        return RowNoise(self.rows[:, block], self.weights, self.A[block[:, None], block])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Equation (18) without Ξ: AX + XAᵀ − ηAXAᵀ = C. It preconditions the full equation."""
+"""Equation (18) without Ξ: AX + XAᵀ − ηAXAᵀ − shift·X = C. It preconditions the full equation."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -54,29 +54,32 @@ class Noiseless:
         is_safe = abs(dual).max() < _SAFE_EIGENVECTORS and np.linalg.norm(dual) < _SAFE_EIGENVECTORS
         return self._unbalanced(basis, dual) if is_safe else None
 
+    @property
+    def has_safe_eigenvectors(self) -> bool:
+        return self._real_eigenbasis is not None
+
     @cached_property
     def _schur(self) -> tuple[Array, Array, Array]:
         T, U = linalg.schur(self._A)
-        if T.diagonal(-1).any():
-            T, U = linalg.rsf2csf(T, U)
-        return T, *self._unbalanced(U, U.conj().T)
+        triangle, basis = linalg.rsf2csf(T, U) if T.diagonal(-1).any() else (T, U)
+        return triangle, *self._unbalanced(basis, basis.conj().T)
 
-    def solver(self, eta: float) -> Map:
+    def solver(self, eta: float, shift: float = 0.0) -> Map:
         if self._real_eigenbasis is None:
             T, basis, dual = self._schur
-            inner = _triangular_solver(T, eta)
+            inner = _triangular_solver(T, eta, shift)
         else:
             basis, dual = self._real_eigenbasis
-            inner = _diagonal_solver(self.eigenvalues, eta)
+            inner = _diagonal_solver(self.eigenvalues, eta, shift)
         basis_h, dual_h = basis.conj().T, dual.conj().T
         return lambda C: (basis @ inner(dual @ C @ dual_h) @ basis_h).real
 
 
-def _diagonal_solver(values: Array, eta: float) -> Map:
+def _diagonal_solver(values: Array, eta: float, shift: float) -> Map:
     """For the real form of a diagonal matrix, in which a conjugate pair is a 2×2 block."""
 
     def reciprocal(left: Array, right: Array) -> Array:
-        reciprocals: Array = 1 / (left[:, None] + right - eta * np.outer(left, right))
+        reciprocals: Array = 1 / (left[:, None] + right - eta * np.outer(left, right) - shift)
         return reciprocals
 
     same = reciprocal(values, values)
@@ -97,7 +100,7 @@ def _diagonal_solver(values: Array, eta: float) -> Map:
     return solve
 
 
-def _triangular_solver(T: Array, eta: float) -> Map:
+def _triangular_solver(T: Array, eta: float, shift: float) -> Map:
     """Back substitution, a column at a time (Bartels and Stewart, 1972). It needs no eigenvectors."""
     trsv = linalg.get_blas_funcs("trsv", (T,))
     conjugate, diagonal = T.conj(), T.diagonal()
@@ -110,8 +113,8 @@ def _triangular_solver(T: Array, eta: float) -> Map:
             known = conjugate[j, j + 1 :] @ columns[j + 1 :]
             right = columns[j] - known + (eta * (T @ known) if eta else 0)
             value = conjugate[j, j]
-            factor = (1 - eta * value) or 1e-30  # the column solves (factor·T + value·I)x = right
-            shifted_diagonal[:] = diagonal + value / factor
+            factor = (1 - eta * value) or 1e-30  # the column solves (factor·T + (value − shift)I)x = right
+            shifted_diagonal[:] = diagonal + (value - shift) / factor
             columns[j] = trsv(shifted, right / factor)
         return columns.T
 

@@ -1,4 +1,4 @@
-"""Solvers for (L − ηQ)(X) = C, and for the leading eigenvalue of a map that keeps covariances covariances."""
+"""Solvers for (L − ηQ)(X) − shift·X = C, and for the leading eigenvalue of a positive map."""
 
 from typing import Protocol
 
@@ -14,17 +14,17 @@ _KRYLOV_BYTES = 2**28
 
 class Solver(Protocol):
     def __call__(self, C: Array, tolerance: float = ...) -> Array:
-        """X with (L − ηQ)(X) = C. A singular equation gives entries that are not finite."""
+        """The solution X. A singular equation gives entries that are not finite."""
 
 
-def solver(dynamics: Dynamics, eta: float) -> Solver:
-    return DenseSolver(dynamics, eta) if dynamics.is_small else KrylovSolver(dynamics, eta)
+def solver(dynamics: Dynamics, eta: float, shift: float = 0.0) -> Solver:
+    return (DenseSolver if dynamics.is_small else KrylovSolver)(dynamics, eta, shift)
 
 
 class DenseSolver:
     """LU on the d(d + 1)/2 distinct entries. It takes a stack of right sides too."""
 
-    def __init__(self, dynamics: Dynamics, eta: float, shift: float = 0.0) -> None:
+    def __init__(self, dynamics: Dynamics, eta: float, shift: float) -> None:
         self._matrix = dynamics.packed_L - eta * dynamics.packed_Q
         self._matrix.flat[:: len(self._matrix) + 1] -= shift
         self._columns = pack(np.outer(dynamics.scale, dynamics.scale))
@@ -46,9 +46,9 @@ class DenseSolver:
 class KrylovSolver:
     """GMRES on X − ηS⁻¹(E[ΞXΞᵀ]) = S⁻¹(C), where S is the equation without Ξ, with iterative refinement."""
 
-    def __init__(self, dynamics: Dynamics, eta: float) -> None:
-        self._dynamics, self._eta = dynamics, eta
-        self._noiseless = dynamics.noiseless.solver(eta)
+    def __init__(self, dynamics: Dynamics, eta: float, shift: float) -> None:
+        self._dynamics, self._eta, self._shift = dynamics, eta, shift
+        self._noiseless = dynamics.noiseless.solver(eta, shift)
         self._restart = int(np.clip(_KRYLOV_BYTES // (4 * dynamics.d**2), 20, 150))
 
     def _correction(self, first: Array, scale: Array, tolerance: float) -> Array:
@@ -56,7 +56,7 @@ class KrylovSolver:
 
         def apply(x: Array) -> Array:
             spread = self._dynamics.spread(unpack(x * units))
-            return x - self._eta * pack(self._noiseless(spread)) / units  # type: ignore[no-any-return]
+            return x - self._eta * pack(self._noiseless(spread)) / units
 
         units = pack(np.outer(scale, scale))
         operator = LinearOperator((len(units),) * 2, apply, dtype=float)
@@ -73,14 +73,14 @@ class KrylovSolver:
             scale = self._units(X if X.any() else first)
             needed = np.clip(0.1 * tolerance / min(least_error, 1), 1e-13, 0.01)
             X = X + self._correction(first, scale, needed)
-            residual = C - self._dynamics.left_side(X, self._eta)
+            residual = C - self._dynamics.left_side(X, self._eta) + self._shift * X
             # Measured against the terms of each row and column, so that small coordinates count too.
-            size = diagonal_scale(abs(C) + abs(self._dynamics.A) @ abs(X))
+            size = diagonal_scale(abs(C) + 16 * EPSILON / tolerance * abs(self._dynamics.A) @ abs(X))
             error = abs(residual / np.outer(size, size)).max()
             stalled = not error < least_error / 2
             if error < least_error:
                 best, least_error = X, error
-            if stalled or error <= 8 * tolerance:
+            if stalled or error <= tolerance:
                 break
         return best
 
@@ -92,25 +92,43 @@ class KrylovSolver:
         return units
 
 
-def leading_eigenpair(apply: Map, scale: Array, tolerance: float) -> tuple[float, Array]:
-    """The spectral radius of a positive map, which is an eigenvalue by Perron–Frobenius, and its matrix."""
+def leading_eigenpair(
+    apply: Map, scale: Array, tolerance: float, *, patient: bool = False
+) -> tuple[float, Array] | None:
+    """The spectral radius of a positive map, which is an eigenvalue by Perron–Frobenius, and its matrix.
+
+    None if other eigenvalues lie too close for the iteration to tell them apart.
+    """
     units = pack(np.outer(scale, scale))
     n = len(units)
 
     def scaled(x: Array) -> Array:
         image: Array = pack(apply(unpack(x * units))) / units
+        if not np.isfinite(image).all():
+            raise np.linalg.LinAlgError("overflow")
         return image
 
-    if n <= 78:
-        values, vectors = np.linalg.eig(scaled(np.eye(n)).T)
-    else:
-        from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigs
-
-        operator, start = LinearOperator((n, n), scaled, dtype=float), pack(np.eye(len(scale)))
-        try:
-            values, vectors = eigs(operator, 1, which="LR", v0=start, ncv=12, maxiter=12, tol=tolerance)
-        except ArpackNoConvergence:  # the leading eigenvalues lie close together
-            values, vectors = eigs(operator, 1, which="LR", v0=start, ncv=60, maxiter=200, tol=tolerance)
+    try:
+        if n <= 78:
+            values, vectors = np.linalg.eig(scaled(np.eye(n)).T)
+        else:
+            values, vectors = _arnoldi(scaled, pack(np.eye(len(scale))), tolerance, 30 if patient else 10)
+    except np.linalg.LinAlgError:
+        return None
     leading = np.argmax(values.real)
     X = unpack(vectors[:, leading].real * units)
     return float(values[leading].real), X * np.sign(X.trace())
+
+
+def _arnoldi(apply: Map, start: Array, tolerance: float, basis_size: int) -> tuple[Array, Array]:
+    from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
+
+    # ARPACK's tolerance turns absolute for an eigenvalue far below 1, so bring it near 1.
+    start = apply(start / abs(start).max())
+    size = abs(start).max() or 1.0
+    operator = LinearOperator((len(start),) * 2, lambda x: apply(x) / size, dtype=float)
+    try:
+        values, vectors = eigs(operator, 1, which="LR", v0=start, ncv=basis_size, maxiter=20, tol=tolerance)
+    except ArpackError as error:
+        raise np.linalg.LinAlgError(str(error)) from None
+    return values * size, vectors

@@ -5,53 +5,124 @@ L⁻¹ and Q both keep the cone of covariances, and this holds iff η·spr(L⁻�
 stable steps form an interval, and its end is the reciprocal of one eigenvalue.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from numerics.covariance.dynamics import Dynamics
 from numerics.covariance.matrices import EPSILON, Array, dominating_diagonal, is_positive_definite
-from numerics.covariance.solvers import DenseSolver, Solver, leading_eigenpair
+from numerics.covariance.solvers import Solver, leading_eigenpair, solver
+
+CONFIRMED_DIGITS = 9
 
 
-def noiseless_limit(eigenvalues: Array) -> float:
+@dataclass(frozen=True)
+class Limit:
+    step: float
+    trusted_digits: int
+    """How many digits were confirmed. Nine is the most that is tried, and rounding usually leaves more."""
+
+
+def step_limit(dynamics: Dynamics) -> Limit:
+    limits = [_block_limit(block) for _, block in dynamics.blocks]
+    step = min(limit.step for limit in limits)
+    rivals = [limit for limit in limits if limit.step * (1 - 10.0**-limit.trusted_digits) <= step]
+    return Limit(step, min(limit.trusted_digits for limit in rivals))
+
+
+def _noiseless_limit(eigenvalues: Array) -> float:
     """The largest η with every |1 − ηλ| ≤ 1. Noise can only lower it."""
     if (eigenvalues.real <= 8 * len(eigenvalues) * EPSILON * abs(eigenvalues)).any():
         return 0.0
     return float((2 * (1 / eigenvalues).real).min())
 
 
-def block_limit(block: Dynamics) -> float:
-    limit = noiseless_limit(block.noiseless.eigenvalues)
-    if limit == 0 or not block.entry_sizes.any():
-        return limit
-    if block.d == 1:
-        return float(block.packed_L.item() / block.packed_Q.item())
-    lyapunov = DenseSolver(block, 0.0) if block.is_small else block.noiseless.solver(0.0)
-    radius, _ = leading_eigenpair(lambda X: lyapunov(block.Q(X)), block.scale, 1e-13)
-    return 1 / max(radius, 1 / limit)
+def _block_limit(block: Dynamics) -> Limit:
+    step = _noiseless_limit(block.noiseless.eigenvalues)
+    if step == 0 or not block.entry_sizes.any():
+        if block.noiseless.has_safe_eigenvectors or block.A.trace() <= 0:
+            return Limit(step, CONFIRMED_DIGITS)
+    elif block.d == 1:
+        return Limit(float(block.packed_L.item() / block.packed_Q.item()), CONFIRMED_DIGITS)
+    else:
+        lyapunov = solver(block, 0.0) if block.is_small else block.noiseless.solver(0.0)
+        if found := leading_eigenpair(lambda X: lyapunov(block.Q(X)), block.scale, 1e-12):
+            step = 1 / max(1 / step, found[0])
+            is_self_adjoint = block.noise.transposed() is block.noise  # and so well conditioned
+            if is_self_adjoint or _brackets_limit(block, step, found[1]):
+                return Limit(step, CONFIRMED_DIGITS)
+        else:
+            step = _limit_under_weak_noise(block, step)
+    for digits in (CONFIRMED_DIGITS, 6, 3, 1) if step else ():
+        sides = ((step * (1 - 10.0**-digits), True), (step * (1 + 10.0**-digits), False))
+        if all(certified_stability(block, eta, solver(block, eta)) is stable for eta, stable in sides):
+            return Limit(step, digits)
+    return Limit(step, 0)
 
 
-def certifies_stability(dynamics: Dynamics, eta: float, solve: Solver) -> bool:
-    """Whether an X ≻ 0 with (L − ηQ)(X) ≻ 0 is found, with room for rounding. False decides nothing."""
+def _limit_under_weak_noise(block: Dynamics, noiseless_limit: float) -> float:
+    """The step at which the loop gain η·spr(S⁻¹E[Ξ·Ξᵀ]) reaches 1, where S is the equation without Ξ.
+
+    Weak noise leaves the leading eigenvalues of L⁻¹Q in a cluster, but a nearly singular S pulls them apart.
+    """
+    from scipy.optimize import brentq
+
+    def slack(eta: float) -> float:
+        noiseless = block.noiseless.solver(eta)
+        found = leading_eigenpair(lambda X: noiseless(block.spread(X)), block.scale, 1e-11)
+        return 2 / (1 + eta * abs(found[0])) - 1 if found else -1.0
+
+    # Steps that close in on the noiseless limit, until one is unstable.
+    low = 0.0
+    for high in noiseless_limit * (1 - 10.0 ** -np.array([0.3, 1, 2, 3, 5, 8, 12])):
+        if slack(high) <= 0:
+            return float(
+                brentq(
+                    lambda eta: slack(eta) if eta else 1.0,
+                    low,
+                    high,
+                    xtol=1e-13 * high,
+                    maxiter=20,
+                    disp=False,
+                )
+            )
+        low = high
+    return noiseless_limit
+
+
+def _rounding(dynamics: Dynamics, X: Array, eta: float) -> Array:
+    magnitude = dynamics.magnitude(X, eta, abs(dynamics.A), dynamics.noise.magnitude(X))
+    return dominating_diagonal(4 * EPSILON * magnitude)
+
+
+def _brackets_limit(block: Dynamics, step: float, X: Array) -> bool:
+    """Whether one X ≻ 0 shrinks just below the step and grows just above it (Collatz and Wielandt)."""
+    margin = step * 10.0**-CONFIRMED_DIGITS * block.Q(X) - _rounding(block, X, step)
+    change = block.left_side(X, step)
+    return all(map(is_positive_definite, (X, margin + change, margin - change)))
+
+
+def certified_stability(dynamics: Dynamics, eta: float, solve: Solver) -> bool | None:
+    """Given X with (L − ηQ)(X) ≻ 0, the step is stable iff X ≻ 0. None if rounding leaves that in doubt."""
     rates = np.maximum(abs(dynamics.A.diagonal()), eta * dynamics.entry_sizes.diagonal() ** 2)
-    X = solve(np.diag(np.where(rates > 0, rates, abs(dynamics.A).max()) * dynamics.scale**2), 1e-4)
-    if not is_positive_definite(X - dominating_diagonal(4 * EPSILON * abs(X))):
-        return False
-    rounding = dominating_diagonal(4 * EPSILON * dynamics.magnitude(X, eta))
-    return is_positive_definite(dynamics.left_side(X, eta) - rounding)
+    C = np.diag(np.where(rates > 0, rates, abs(dynamics.A).max()) * dynamics.scale**2)
+    X = solve(C, 0.1 / dynamics.d)
+    if not is_positive_definite(dynamics.left_side(X, eta) - _rounding(dynamics, X, eta)):
+        return None
+    doubt = dominating_diagonal(4 * EPSILON * abs(X))
+    if is_positive_definite(X - doubt):
+        return True
+    return None if is_positive_definite(X + doubt) else False
 
 
-def why_unstable(dynamics: Dynamics, eta: float | None, limit: float) -> str:
-    if limit > 0:
-        return (
-            f"eta = {eta:.10g} is unstable: second moments stay bounded only for eta < {limit:.10g}; "
-            "take a smaller step"
-        )
+def why_no_step_is_stable(dynamics: Dynamics) -> str:
     eigenvalues = np.concatenate([block.noiseless.eigenvalues for _, block in dynamics.blocks])
     worst = eigenvalues[np.argmin(eigenvalues.real / np.maximum(abs(eigenvalues), 1e-300))]
+    value = f"{worst.real:.6g} ± {abs(worst.imag):.6g}i" if worst.imag else f"{worst.real:.6g}"
     reason = (
         "no step size is stable: the update θ − η(Aθ − b) needs Re λ(A) > 0 for every eigenvalue, "
-        f"but A has λ = {worst if worst.imag else worst.real:.6g}"
+        f"but A has λ = {value}"
     )
-    if noiseless_limit(-eigenvalues) > 0:
+    if _noiseless_limit(-eigenvalues) > 0:
         return f"{reason}. A is Hurwitz in the sign of control theory, so −A (and −b) may be meant"
     return reason

@@ -8,6 +8,7 @@ from numerics.covariance.dynamics import Dynamics
 from numerics.covariance.laws import Law
 from numerics.covariance.matrices import EPSILON, Array, dominating_diagonal, symmetric_part
 from numerics.covariance.solvers import Solver
+from theory.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class Stationary:
     """Entry (i, j) of Λ is within 10^−digits·√(ΛᵢᵢΛⱼⱼ) of the truth, and likewise for Σ."""
 
 
-def long_run(law: Law, innovation: Array) -> Array:
+def _long_run(law: Law, innovation: Array) -> Array:
     """A⁻¹ΓA⁻ᵀ."""
     return symmetric_part(law.A_inverse @ innovation @ law.A_inverse.T)
 
@@ -33,18 +34,25 @@ def long_run(law: Law, innovation: Array) -> Array:
 def solve_stationary(law: Law, dynamics: Dynamics, eta: float, solve: Solver) -> Stationary:
     # Solving for Λ/η keeps very small steps clear of underflow.
     X = solve(law.sigma_star)
-    Sigma = long_run(law, law.sigma_star + eta * dynamics.spread(X))
-    residual = dynamics.left_side(X, eta) - law.sigma_star
-    magnitude = dynamics.magnitude(X, eta, law.A_magnitude) + abs(law.sigma_star)
+    spread, noise_magnitude = dynamics.spread(X), law.noise.magnitude(X)
+    Sigma = _long_run(law, law.sigma_star + eta * spread)
+    residual = dynamics.left_side(X, eta, spread) - law.sigma_star
+    magnitude = dynamics.magnitude(X, eta, law.A_magnitude, noise_magnitude) + abs(law.sigma_star)
 
     # The inverse of L − ηQ keeps order: if ±E ⪯ D for all that perturbs the equation, then the error lies
     # between ∓ the solution for D. So one more solve bounds it.
-    perturbation = dominating_diagonal(abs(residual) + 2 * EPSILON * magnitude) + _sigma_star_error(law)
-    X_error = solve(perturbation, 1e-3)
-    Sigma_error = long_run(law, perturbation + eta * dynamics.spread(X_error)).diagonal()
+    noise_error = _sigma_star_error(law)
+    X_error = solve(dominating_diagonal(abs(residual) + 2 * EPSILON * magnitude) + noise_error, 1e-2)
+    rounding = dominating_diagonal(4 * EPSILON * (abs(law.sigma_star) + eta * noise_magnitude))
+    Sigma_error = _long_run(law, noise_error + rounding + eta * dynamics.spread(X_error)).diagonal()
     inversion_error = 4 * EPSILON * np.vecdot(abs(law.A_inverse) @ law.A_magnitude, abs(Sigma))
     error = max(_relative(X_error.diagonal(), X), _relative(Sigma_error + inversion_error, Sigma))
 
+    if not (np.isfinite(X).all() and np.isfinite(Sigma).all()):
+        raise InputError(
+            f"at eta = {eta:.10g} equation (18) is singular or overflows in floating point; "
+            "take a step further below the limit, or rescale the problem"
+        )
     unit = magnitude.max() or 1.0
     size = float(np.linalg.norm(residual / unit))
     backward_error = size / float(np.linalg.norm(magnitude / unit)) if size else 0.0

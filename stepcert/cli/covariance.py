@@ -1,0 +1,69 @@
+"""`stepcert covariance`: the largest stable step of a linear model, and its covariances at a step."""
+
+import warnings
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from stepcert.cli.output import ExitCode, JsonFlag, print_json
+from theory.errors import InputError
+
+
+def covariance(
+    model: Annotated[str, Argument(help="A .toml or .npz model, or a table for least squares (- is stdin).")],
+    eta: Annotated[str | None, Option(metavar="H", help="The step size, such as 0.05 or 1/20.")] = None,
+    target: Annotated[str | None, Option(metavar="COLUMN", help="The table's response column.")] = None,
+    intercept: Annotated[bool, Option("--intercept", help="Add a column of ones to the table.")] = False,
+    column: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Use this feature; repeatable.")
+    ] = None,
+    ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave it out; repeatable.")] = None,
+    weights: Annotated[str | None, Option(metavar="COLUMN", help="The table's row weights.")] = None,
+    lag: Annotated[list[int] | None, Option(metavar="K", help="Give cov(θ₀, θₖ); repeatable.")] = None,
+    steps: Annotated[int | None, Option(metavar="N", help="Give the average's bias and covariance.")] = None,
+    start: Annotated[str | None, Option(metavar="X,Y,...", help="θ₀ for --steps; 0 by default.")] = None,
+    contraction: Annotated[bool, Option("--contraction", help="Give the rate also for a large d.")] = False,
+    exact: Annotated[bool, Option("--exact", help="Give fractions as well, for a small model.")] = False,
+    simulate: Annotated[bool, Option("--simulate", help="Put simulation beside theory.")] = False,
+    replications: Annotated[int, Option(metavar="R", help="The runs of --simulate.")] = 64,
+    seed: Annotated[int, Option(metavar="S", help="The seed of --simulate.")] = 0,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw variance against the step.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Solve equation (18): the largest stable step, and the covariances at a step."""
+    from stepcert.cli import covariance_results as results
+    from stepcert.reading.models import read_model
+
+    if eta is None and (lag or steps is not None or contraction or simulate):
+        raise InputError("--lag, --steps, --contraction and --simulate need a step size; add --eta")
+    if start is not None and steps is None:
+        raise InputError("--start is where the average of --steps begins; add --steps")
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"cannot draw to {plot}; end the name in .png, .svg or .pdf")
+    step = None if eta is None else results.step_size(eta)
+
+    with warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("always", UserWarning)
+        sa = read_model(
+            model, target, intercept=intercept, columns=column or (), ignore=ignore or (), weights=weights
+        )
+    document = results.at_step(sa, step, exact) | {"notes": [str(note.message) for note in notes]}
+    if eta is not None and document["stable"]:
+        document |= results.contraction(sa, eta, contraction) | results.lags(sa, eta, lag or [])
+        if steps is not None:
+            document |= results.average(sa, eta, steps, start)
+        if simulate:
+            document |= results.simulation(sa, eta, replications, seed)
+    if plot and sa.limit.step > 0:
+        document |= results.plot(sa, step, plot)
+
+    if as_json:
+        print_json(results.plain(document))
+    else:
+        from stepcert.cli.covariance_text import lines
+
+        print("\n".join(lines(document)))
+    if document["stable"] is False:
+        raise typer.Exit(ExitCode.UNEXPECTED)

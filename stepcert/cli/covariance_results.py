@@ -1,0 +1,84 @@
+"""The parts of the document that `stepcert covariance` prints, as JSON or as text."""
+
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from numerics.covariance import LinearSA
+from numerics.covariance.dynamics import DENSE_DIMENSION
+from numerics.covariance.inputs import step_size
+from numerics.saving import replacing
+from theory.errors import InputError, UnstableStepError
+
+__all__ = ["step_size"]
+
+Document = dict[str, Any]
+
+
+def at_step(model: LinearSA, eta: float | None, exact: bool) -> Document:
+    limit = model.limit
+    document: Document = {
+        "max_step": limit.step,
+        "stable": None,
+        "stationary_covariance": None,
+        "long_run_covariance": None,
+        "eta": eta,
+        "max_step_digits": limit.trusted_digits,
+        "names": model.names,
+        "theta_star": model.theta_star,
+    }
+    if exact:
+        document["exact"] = {"max_step": model.exact_max_step()}
+    try:
+        if eta is not None:
+            document |= vars(model.solve(eta)) | {"stable": True}
+            if exact:
+                document["exact"] |= vars(model.exact(eta))
+        elif limit.step == 0:
+            raise model.refusal()
+    except UnstableStepError as error:
+        document |= {"stable": False, "reason": str(error)}
+    return document
+
+
+def contraction(model: LinearSA, eta: str, insist: bool) -> Document:
+    if not insist and model.d > DENSE_DIMENSION:
+        return {}
+    try:
+        return {"contraction": vars(model.contraction(eta))}
+    except InputError:
+        if insist:
+            raise
+        return {}
+
+
+def lags(model: LinearSA, eta: str, wanted: list[int]) -> Document:
+    return {"lag_covariances": {str(k): model.lag_covariance(eta, k) for k in wanted}} if wanted else {}
+
+
+def average(model: LinearSA, eta: str, n: int, start: str | None) -> Document:
+    point = None if start is None else start.strip("[]() ").replace(",", " ").split()
+    result = model.average(eta, n, point)
+    return {"average": vars(result) | {"mean_squared_error": result.mean_squared_error}}
+
+
+def simulation(model: LinearSA, eta: str, replications: int, seed: int) -> Document:
+    runs = vars(model.simulate(eta, replications=replications, seed=seed))
+    return {"simulation": {key: getattr(value, "__dict__", value) for key, value in runs.items()}}
+
+
+def plot(model: LinearSA, eta: float | None, path: Path) -> Document:
+    with replacing(path) as scratch:
+        model.plot(eta).savefig(scratch, dpi=150)
+    return {"plot": str(path)}
+
+
+def plain(value: Any) -> Any:
+    """Arrays as lists, and fractions as strings."""
+    if isinstance(value, dict):
+        return {key: plain(entry) for key, entry in value.items()}
+    if isinstance(value, np.ndarray):
+        return (value.astype(str) if value.dtype == object else value).tolist()
+    return str(value) if isinstance(value, Fraction) else value

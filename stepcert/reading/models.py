@@ -1,0 +1,148 @@
+"""Reads a linear model from a `.toml` or `.npz` file, or from a table for least squares."""
+
+import tomllib
+import warnings
+import zipfile
+import zlib
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from numerics.covariance import LinearSA
+from theory.errors import InputError
+
+MOST_TOML_BYTES, MOST_NPZ_BYTES = 2**25, 2**32
+
+# The keys that each kind of model needs, then those that it may have: the arguments of its constructor.
+_KINDS: list[tuple[Callable[..., LinearSA], list[str], list[str]]] = [
+    (LinearSA.from_samples, ["A", "b"], ["weights"]),
+    (LinearSA.from_moments, ["A", "sigma_star"], ["factors", "theta_star"]),
+    (LinearSA.from_gaussian_regression, ["design"], ["noise_variance", "theta_star"]),
+    (LinearSA.from_table, ["X", "y"], ["weights"]),
+    (LinearSA.from_td, ["P", "rewards", "gamma"], ["features", "state_weights"]),
+]
+_SPELLINGS = {key.casefold(): key for _, needed, optional in _KINDS for key in needed + optional}
+
+
+class TableNote(UserWarning):
+    """Something in a table that was left out or read in one of several ways."""
+
+
+def read_model(
+    source: str | PathLike[str],
+    target: str | None = None,
+    *,
+    intercept: bool = False,
+    columns: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    weights: str | None = None,
+) -> LinearSA:
+    """The model in a `.toml` or `.npz` file. Any other file, or "-", is a table for least-squares SGD.
+
+    In a table, `target` names the response and `weights` a column of row weights. The features are
+    `columns`, or else all other columns but those in `ignore`.
+    """
+    suffix = Path(source).suffix.lower()
+    if suffix not in (".toml", ".npz"):
+        if target is None:
+            raise InputError(
+                f"{source} is read as a table, since it does not end in .toml or .npz; "
+                "name its response column with --target"
+            )
+        return _least_squares(source, target, intercept, columns, ignore, weights)
+    if target or intercept or columns or ignore or weights:
+        raise InputError(f"{source} is a whole model; leave out --target and the other options for tables")
+    try:
+        return _from_entries(_read_toml(Path(source)) if suffix == ".toml" else _read_npz(Path(source)))
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MOST_TOML_BYTES:
+        raise InputError(f"it is over {MOST_TOML_BYTES >> 20} MB; save a model this large with numpy.savez")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f'it is not valid TOML: {error}; write arrays as A = [[1, 0.5], [0, "1/3"]], fractions quoted'
+        ) from None
+
+
+def _read_npz(path: Path) -> dict[str, Any]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        if size <= MOST_NPZ_BYTES:
+            with np.load(path, allow_pickle=False) as arrays:
+                entries = dict(arrays)
+    except (ValueError, EOFError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error):
+        raise InputError(
+            "it is not a whole archive of numeric arrays; write it with numpy.savez(path, A=A, b=b)"
+        ) from None
+    if size > MOST_NPZ_BYTES:
+        raise InputError(f"its arrays take over {MOST_NPZ_BYTES >> 30} GB; give moments in place of samples")
+    for array in entries.values():
+        if isinstance(array, np.ndarray):
+            array.flags.writeable = False  # so the model need not copy it
+    return entries
+
+
+def _from_entries(entries: dict[str, Any]) -> LinearSA:
+    arguments = {_SPELLINGS.get(key.casefold().replace("-", "_"), key): v for key, v in entries.items()}
+    if len(arguments) < len(entries):
+        raise InputError("two keys differ only in letter case or in - and _; keep one")
+    for build, needed, optional in _KINDS:
+        if set(needed) <= set(arguments):
+            if unknown := [key for key in arguments if key not in needed + optional]:
+                raise InputError(
+                    f"the key {unknown[0]!r} has no meaning beside {' and '.join(needed)}; "
+                    f"remove it, or make it {' or '.join(optional)}"
+                )
+            if build == LinearSA.from_moments:
+                arguments.setdefault("factors", None)
+            return build(**arguments)
+    found = ", ".join(map(repr, list(entries)[:8])) or "nothing"
+    wanted = "; or ".join(" and ".join(needed) for _, needed, _ in _KINDS)
+    raise InputError(f"it holds {found}, but a model needs {wanted}")
+
+
+def _least_squares(
+    source: str | PathLike[str],
+    target: str,
+    intercept: bool,
+    columns: Sequence[str],
+    ignore: Sequence[str],
+    weights: str | None,
+) -> LinearSA:
+    from stepcert.reading.tables import find_column, open_table
+
+    special = [target, weights] if weights else [target]
+    with open_table(source, [*special, *columns] if columns else None) as table:
+        every = [*table.names, *table.text_columns]
+        taken = [find_column(every, name) for name in special]
+        dropped = {*taken, *(find_column(every, name) for name in ignore)}
+        for j in range(len(table.names), len(every)):
+            if j in taken or j not in dropped:
+                mend = "code it as numbers" + ("" if j in taken else ", or leave it out with --ignore")
+                raise InputError(f"{source}: column {every[j]!r} holds text; {mend}")
+        features = [j for j in range(len(table.names)) if j not in dropped]
+        parts = [(block.take(features, axis=1), block.take(taken, axis=1)) for block in table.blocks]
+    for note in table.notes:
+        warnings.warn(note, TableNote, stacklevel=3)
+
+    X, rest = (np.concatenate(part) for part in zip(*parts, strict=True))
+    parts.clear()
+    X.flags.writeable = False
+    if not features and not intercept:
+        raise InputError(f"{source} has no column but the target; add features, or pass --intercept")
+    try:
+        names = [table.names[j] for j in features]
+        return LinearSA.from_table(
+            X, rest[:, 0], rest[:, 1] if weights else None, intercept=intercept, names=names
+        )
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
