@@ -46,3 +46,37 @@ class OwnStep(Model):
                 f"and returned the shape {following.shape}; it must return the same shape"
             )
         return following
+
+    def require_separate_rows(self, start: Array, eta: float) -> None:
+        """Refuse a function written for one replication, which NumPy might broadcast without complaint."""
+
+        def following(theta: Array) -> Array:
+            generator, rows = np.random.default_rng(0), len(theta)
+            noise = (
+                self.sampler(generator, rows) if self.sampler else generator.normal(size=(rows, self.normals))
+            )
+            return self.step_rows(theta.copy(), noise, eta)
+
+        # Points that the function itself reaches are in its domain; d + 2 rows cannot be mistaken for columns.
+        theta = np.tile(start, (min(self.dimension + 2, 67), 1))
+        with np.errstate(all="ignore"):
+            try:
+                moved = following(theta)
+            except InputError:
+                raise
+            except (ValueError, IndexError) as error:
+                raise InputError(
+                    f"the step function failed on theta of shape {theta.shape} ({error}); theta and the noise "
+                    "have a row for each replication, so write, say, (x * theta).sum(axis=1, keepdims=True)"
+                ) from error
+            before = following(theta)
+            theta[::2] = moved[::2]
+            after = following(theta)
+        if not np.allclose(moved, before, rtol=1e-9, atol=0, equal_nan=True):
+            raise InputError(
+                "the step function has randomness or memory of its own; use only the noise that it is handed"
+            )
+        if not np.allclose(before[1::2], after[1::2], rtol=1e-9, atol=0, equal_nan=True):
+            raise InputError(
+                "the step function mixes the rows of theta, which are separate replications; sum with axis=1"
+            )

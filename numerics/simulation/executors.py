@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import TypeVar
@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 1024
-_IN_FLIGHT = 512
+_IN_FLIGHT = 1024  # enough to fill a cluster
 _CONNECT_SECONDS = 3
 
 
@@ -24,7 +24,7 @@ def cores() -> int:
 
 def map_blocks(
     job: Callable[[Item], Result], items: Iterable[Item], executor: Executor | None = None
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """`job(item)` for each item, in order, by default on all cores.
 
     Unlike `Executor.map`, it holds a bounded number of futures, however many items there are.
@@ -35,7 +35,7 @@ def map_blocks(
         try:
             for item in items:
                 pending.append(pool.submit(job, item))
-                if len(pending) >= _IN_FLIGHT:
+                if len(pending) >= (_IN_FLIGHT if executor else 8 * cores()):
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
