@@ -1,0 +1,1 @@
+"""Certificates and their checker. Nothing here calls a solver or rounds a number."""

@@ -1,0 +1,1 @@
+"""What a claim says: its language, and the scalar conditions that it comes down to."""

@@ -1,0 +1,104 @@
+"""The scalar part of a certificate, written out as identities."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from operator import mul
+
+from proofs_checks.certificates import proofs
+from proofs_checks.certificates.checker import conclusion
+from proofs_checks.certificates.context import Context, Fact, with_fact
+from proofs_checks.claims.expressions import ZERO, Expr, total
+from proofs_checks.claims.polynomials import Ratios
+from proofs_checks.explaining.lines import Line, Math
+
+_EQUAL = Math("@ = @", "@ = @")
+
+
+class _Writer:
+    def __init__(self, ratios: Ratios) -> None:
+        self.ratios = ratios
+        self.written: set[tuple[str, frozenset[str]]] = set()
+
+    def inequality(self, fact: Fact) -> Expr:
+        return Expr("<" if fact.strict else "<=", ZERO, self.ratios.shortest(fact.poly))
+
+    def term(self, proof: proofs.Proof, facts: Mapping[str, Fact], lemmas: list[proofs.Proof]) -> Expr:
+        """The proof as a sum of products of things ≥ 0. Those that need lines of their own join `lemmas`."""
+        match proof:
+            case proofs.Sum(terms):
+                return total(self.term(term, facts, lemmas) for term in terms)
+            case proofs.Product(factors):
+                counts = Counter(self.term(factor, facts, lemmas) for factor in factors)
+                return reduce(mul, (factor**count for factor, count in counts.items()))
+            case proofs.Square(base):
+                return self.ratios.expanded(base) ** 2
+            case proofs.Known(poly) | proofs.Constant(poly):
+                return self.ratios.expanded(poly)
+        lemmas.append(proof)
+        return self.ratios.expanded(conclusion(proof, facts).poly)
+
+    def proof(self, proof: proofs.Proof, facts: Mapping[str, Fact], indent: int) -> Iterator[Line]:
+        shown = conclusion(proof, facts)
+        if (
+            isinstance(proof, proofs.Known | proofs.Constant)
+            or (name := (str(shown), frozenset(facts))) in self.written
+        ):
+            return
+        self.written.add(name)
+        if isinstance(proof, proofs.Cases):
+            for side, branch in (
+                (Fact(proof.on, False), proof.nonnegative),
+                (Fact(-proof.on, True), proof.negative),
+            ):
+                yield Line(
+                    "Where ", self.inequality(side), ", also ", self.inequality(shown), ".", indent=indent
+                )
+                yield from self.proof(branch, with_fact(facts, side), indent + 1)
+            return
+        if isinstance(proof, proofs.Absurd):
+            yield from self.contradiction(proof.falsehood, facts, indent)
+            return
+        lemmas: list[proofs.Proof] = []
+        left = self.ratios.expanded(shown.poly)
+        if isinstance(proof, proofs.Quotient):
+            left, proof = self.term(proof.multiplier, facts, lemmas) * left, proof.multiple
+        right = self.term(proof, facts, lemmas)
+        for lemma in lemmas:
+            yield from self.proof(lemma, facts, indent)
+        if left != right:
+            yield Line(_EQUAL(left, right), indent=indent)
+
+    def contradiction(
+        self, falsehood: proofs.Proof, facts: Mapping[str, Fact], indent: int
+    ) -> Iterator[Line]:
+        yield from self.proof(falsehood, facts, indent)
+        yield Line(
+            "This case is empty, or ",
+            self.inequality(conclusion(falsehood, facts)),
+            " would hold.",
+            indent=indent,
+        )
+
+    def argument(self, argument: proofs.Argument, context: Context, indent: int) -> Iterator[Line]:
+        match argument:
+            case proofs.Lemma(proof, then):
+                yield from self.proof(proof, context.facts, indent)
+                yield from self.argument(then, context.assuming(conclusion(proof, context.facts)), indent)
+            case proofs.Split(on, nonnegative, negative):
+                for side, branch in ((Fact(on, False), nonnegative), (Fact(-on, True), negative)):
+                    yield Line("Where ", self.inequality(side), ":", indent=indent)
+                    yield from self.argument(branch, context.assuming(side), indent + 1)
+            case proofs.Contradiction(falsehood):
+                yield from self.contradiction(falsehood, context.facts, indent)
+            case _:
+                for proof in argument.proofs:
+                    yield from self.proof(proof, context.facts, indent)
+
+
+def sign_lines(arguments: tuple[proofs.Argument, ...], contexts: list[Context]) -> Iterator[Line]:
+    writer = _Writer(contexts[0].ratios)
+    for n, (argument, context) in enumerate(zip(arguments, contexts, strict=True), start=1):
+        if arguments[1:]:
+            yield Line(f"Under alternative {n} of the hypotheses:", indent=1)
+        yield from writer.argument(argument, context, 1 + bool(arguments[1:]))

@@ -1,0 +1,1 @@
+"""The search for certificates and counterexamples. None of it is trusted."""

@@ -1,0 +1,28 @@
+"""The time that one claim may take."""
+
+import time
+
+from theory.errors import InputError
+
+DEFAULT_TIME_LIMIT = 30.0
+
+
+class OutOfTimeError(Exception):
+    pass
+
+
+class Deadline:
+    def __init__(self, seconds: float) -> None:
+        if not seconds > 0:
+            raise InputError(f"the time limit must be a positive number of seconds, not {seconds}")
+        self.seconds = seconds
+        self._end = time.monotonic() + seconds
+
+    def remaining(self) -> float:
+        """Seconds left; OutOfTimeError if there are none."""
+        left = self._end - time.monotonic()
+        if left <= 0:
+            raise OutOfTimeError(
+                f"the time limit of {self.seconds:g} s ran out; raise it, or simplify the claim"
+            )
+        return left
