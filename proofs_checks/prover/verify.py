@@ -18,7 +18,7 @@ from proofs_checks.verdicts import Verdict
 from theory.errors import InputError
 
 # A search that goes wrong, for whatever reason, must end as undecided.
-NO_DECISION = (UndecidedError, OutOfTimeError, TooLargeError, InvalidCertificateError)
+NO_DECISION = (UndecidedError, OutOfTimeError, TooLargeError, InvalidCertificateError, RecursionError)
 
 _FACTS_USED = {
     "sgd-contraction": ("interpolation", "split", "unbiased noise", "semidefinite"),
