@@ -51,10 +51,6 @@ class Loss(FiniteSum):
         """The keywords that the formulas of Lemmas B.1 and B.2 take."""
         return {"m": self.m, "L": self.L, "S": self.S, "C": self.C, "d": self.dimension}
 
-    def __repr__(self) -> str:
-        arrays = {"H": self.A, "b": self.b, "c": self.c, "weights": self.weights}
-        return f"Loss({', '.join(f'{name}={array.tolist()}' for name, array in arrays.items())})"
-
 
 def _least_curvature(H: Array, c: Array) -> float:
     return float(np.linalg.eigvalsh(H + np.minimum(c, 0)[..., None] * np.eye(c.shape[-1])).min())

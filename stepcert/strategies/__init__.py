@@ -1,0 +1,11 @@
+"""Hypothesis strategies for matrices, linear schemes, losses and MDPs that meet the paper's assumptions.
+
+Every value is built to be valid, so none is filtered out.
+"""
+
+from proofs_checks.simulated.losses import Loss
+from stepcert.strategies.convex import strongly_convex_losses
+from stepcert.strategies.decisions import mdps
+from stepcert.strategies.linear import LinearProblem, hurwitz_matrices, linear_problems
+
+__all__ = ["LinearProblem", "Loss", "hurwitz_matrices", "linear_problems", "mdps", "strongly_convex_losses"]
