@@ -1,5 +1,6 @@
 """What a study returns: tables of cells, which the terminal, the files and the report all read."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
@@ -72,7 +73,9 @@ class Cell:
         if self.quantity is not Quantity.LENGTH:
             return f"{number:.1f}"
         size = self.value or number
-        return f"{number:.4f}" if 0.005 <= size < 1000 or size == 0 else f"{number:.3g}"
+        if not 0.005 <= size < 1000:
+            return f"{number:.3g}"
+        return f"{number:.4f}" if number >= 0.00005 else f"{number:.5f}"
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,12 @@ class StationaryMean:
     eta: float
     value: float
     standard_error: float  # 0 where the value is exact
+
+    def __str__(self) -> str:
+        if not self.standard_error > 1e-12 * abs(self.value):
+            return f"{self.value:.5g}"
+        decimals = max(0, 1 - math.floor(math.log10(self.standard_error)))
+        return f"{self.value:.{decimals}f}±{self.standard_error:.{decimals}f}"
 
 
 class Row(NamedTuple):

@@ -73,6 +73,6 @@ def _targets(table: Table) -> Iterator[str]:
         yield f"The optimum is {table.optimum:.5g}{', and so is the stationary mean' if exact else ''}."
         if exact:
             return
-    means = [f"{m.value:.5g}±{m.standard_error:.2g} at η = {m.eta:g}" for m in table.stationary_means]
+    means = [f"{m} at η = {m.eta:g}" for m in table.stationary_means]
     if means:
         yield f"The stationary mean is {', '.join(means)}."

@@ -92,7 +92,9 @@ def intervals(setting: Setting, path: Array) -> tuple[Array, Array]:
     bridge, centres, variances = Bridge.at(path[0]), [], []
     for n in setting.ns:
         bridge, size = bridge.extended(path[bridge.n : n], compiled=True), math.isqrt(n)
-        spectral = spectral_variance(path[:n], setting.lag_width(n), compiled=True)
+        spectral = spectral_variance(
+            path[:n], setting.lag_width(n), compiled=True, centre=bridge.centre / bridge.unit
+        )
         batches = batch_means_variance(path[: size * size], size, compiled=True)
         centres.append(bridge.mean)
         variances.append(np.array([spectral, batches, bridge.variance]) / n)
@@ -125,7 +127,7 @@ def totals(setting: Setting, seed: int, targets: Array, limits: Array, block: in
                 moved = np.abs(
                     np.vstack([centres, path[-1, :count]]) - setting.first_iterate[setting.coordinate]
                 )
-                settled = (moved <= limits[i]).all(axis=0)
+                settled = (moved <= limits[i]).all(axis=0) & ~(halves > limits[i]).any(axis=(0, 1))
                 found[i] = _counted(centres[:, None, settled], halves[..., settled], targets[i])
             found[i, ..., Total.DIVERGED] = count - settled.sum()
     return found

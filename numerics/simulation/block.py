@@ -1,6 +1,7 @@
 """One block of replications on its way through time."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from functools import partial
 
 import numpy as np
@@ -84,9 +85,9 @@ class Block:
         rows, kept = [state.T for state in states], slice(first, first + path.shape[1])
         with np.errstate(over="ignore", invalid="ignore"):  # a run that diverges is reported as such
             for t, shocks in enumerate(normals.astype(np.float64), at):
-                shocks.flags.writeable = False  # the runs share it
                 noise = model.sampler(self.stream.generator, states.shape[2]) if model.sampler else shocks.T
                 for run, eta in enumerate(etas.tolist()):
-                    rows[run] = model.step_rows(rows[run], noise, eta)
+                    own_noise = noise if run == len(rows) - 1 else deepcopy(noise)  # a step may write to it
+                    rows[run] = model.step_rows(rows[run], own_noise, eta)
                     path[run, :, t] = rows[run].T[kept]
         states[:] = [row.T for row in rows]

@@ -30,35 +30,29 @@ _COSINE = _fitted(np.cos, math.pi / 2, 4)
 
 
 @kernel(fastmath={"contract"})
-def box_muller(words: NDArray[np.int32], normals: Normals) -> None:
-    """Two normals from each 64 bits: 40 for the radius, which reaches 7.5, and 24 for the angle.
+def box_muller(radii: NDArray[np.int32], angles: NDArray[np.int16], normals: Normals) -> None:
+    """Two normals from 48 bits: 31 for the radius, which reaches 6.66, and 17 for the angle.
 
-    Word i of the first half pairs with word i of the second, which keeps all loads contiguous.
-    Short passes over a piece that fits the cache keep the processor busier than one long formula.
+    A pair goes to the same place in the two halves of `normals`, which keeps all stores contiguous.
+    Two short passes keep the processor busier than one long formula.
     """
-    half = len(words) // 2
-    for start in range(0, half, 1024):
-        stop = min(start + 1024, half)
-        high, low = words[start:stop], words[half + start : half + stop]
-        first, second = normals[start:stop], normals[half + start : half + stop]
-        for i in range(len(high)):
-            fraction = _f(np.int32(low[i] & 511)) * _f(2.0**-40) + _f(2.0**-41)
-            uniform = _f(_f(np.int32(high[i] & 0x7FFFFFFF)) * _f(2.0**-31) + fraction)
-            # uniform = 2^power · mantissa, with the mantissa between √½ and √2.
-            shifted = np.int32(uniform.view(np.int32) - _ROOT_HALF)
-            mantissa = np.int32((shifted & 0x7FFFFF) + _ROOT_HALF).view(np.float32)
-            first[i] = (mantissa - _f(1)) / (mantissa + _f(1))
-            second[i] = _f(np.int32(shifted >> 23)) * _f(-2 * math.log(2))
-        for i in range(len(high)):
-            s, a = first[i], _LOG
-            s2 = s * s
-            second[i] = np.sqrt(second[i] + s * (((a[3] * s2 + a[2]) * s2 + a[1]) * s2 + a[0]))
-        for i in range(len(high)):
-            x = _f(np.int32(low[i] >> 9)) * _f(math.pi * 2.0**-23) + _f(math.pi * 2.0**-24)  # within ±π/2
-            x2, b, c = x * x, _SINE, _COSINE
-            radius = second[i] if high[i] < 0 else -second[i]
-            first[i] = radius * x * ((((b[4] * x2 + b[3]) * x2 + b[2]) * x2 + b[1]) * x2 + b[0])
-            second[i] = radius * ((((c[4] * x2 + c[3]) * x2 + c[2]) * x2 + c[1]) * x2 + c[0])
+    first, second = normals[: len(radii)], normals[len(radii) :]
+    for i in range(len(radii)):
+        uniform = _f(_f(np.int32(radii[i] & 0x7FFFFFFF)) * _f(2.0**-31) + _f(2.0**-32))
+        # uniform = 2^power · mantissa, with the mantissa between √½ and √2.
+        shifted = np.int32(uniform.view(np.int32) - _ROOT_HALF)
+        power = _f(np.int32(shifted >> 23))
+        mantissa = np.int32((shifted & 0x7FFFFF) + _ROOT_HALF).view(np.float32)
+        s = (mantissa - _f(1)) / (mantissa + _f(1))
+        s2, a = s * s, _LOG
+        second[i] = power * _f(-2 * math.log(2)) + s * (((a[3] * s2 + a[2]) * s2 + a[1]) * s2 + a[0])
+    for i in range(len(radii)):
+        x = _f(np.int32(angles[i])) * _f(math.pi * 2.0**-16) + _f(math.pi * 2.0**-17)  # within ±π/2
+        x2, b, c = x * x, _SINE, _COSINE
+        radius = np.sqrt(second[i])
+        signed = radius if radii[i] < 0 else -radius
+        first[i] = radius * (x * ((((b[4] * x2 + b[3]) * x2 + b[2]) * x2 + b[1]) * x2 + b[0]))
+        second[i] = signed * ((((c[4] * x2 + c[3]) * x2 + c[2]) * x2 + c[1]) * x2 + c[0])
 
 
 def checked_seed(seed: Seed) -> tuple[int, ...]:
@@ -83,8 +77,9 @@ class NoiseStream:
         return np.random.Generator(self._bits(1))
 
     def fill(self, normals: Normals, uniforms: Array) -> None:
-        """Overwrite two contiguous arrays; the first has an even size."""
-        if normals.size:
-            box_muller(self._normal_bits.random_raw(normals.size // 2).view(np.int32), normals.ravel())
+        """Overwrite two contiguous arrays; the size of the first is a multiple of 8."""
+        if pairs := normals.size // 2:
+            words = self._normal_bits.random_raw(pairs * 3 // 4)
+            box_muller(words.view(np.int32)[:pairs], words.view(np.int16)[2 * pairs :], normals.ravel())
         if uniforms.size:
             self.generator.random(out=uniforms)

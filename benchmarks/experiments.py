@@ -1,0 +1,118 @@
+"""Tables 4 to 9 beside a scalar Numba loop that takes the same steps and estimates nothing."""
+
+import subprocess
+import sys
+import time
+
+import numba
+import numpy as np
+
+import stepcert
+from benchmarks.timing import Row, seconds
+from numerics.experiments.settings import PAPER
+from numerics.models import MDP, LogisticRegression
+from numerics.simulation.executors import cores
+
+PEER = "scalar Numba, no estimator"
+SAMPLED_STEPS = 2_000_000  # the loops are timed on this many steps of each table, and scaled up
+
+
+@numba.njit
+def scalar_sgd(generator, beta, logistic, eta, steps):
+    theta, x = np.zeros(len(beta)), np.empty(len(beta))
+    for _ in range(steps):
+        signal = fit = 0.0
+        for i in range(len(beta)):
+            x[i] = generator.standard_normal()
+            signal += x[i] * beta[i]
+            fit += x[i] * theta[i]
+        if logistic:
+            residual = 1 / (1 + np.exp(-fit)) - (generator.random() < 1 / (1 + np.exp(-signal)))
+        else:
+            residual = fit - signal - generator.standard_normal()
+        for i in range(len(beta)):
+            theta[i] -= eta * residual * x[i]
+    return theta
+
+
+@numba.njit
+def scalar_q(generator, successors, pinned, sigma, eta, steps):
+    Q, best = np.zeros(successors.shape), np.empty(len(successors))
+    for _ in range(steps):
+        for s in range(len(Q)):
+            best[s] = max(Q[s, 0], Q[s, 1], Q[s, 2], Q[s, 3])
+        for s in range(len(Q)):
+            for a in range(4):
+                if np.isnan(pinned[s]):
+                    target = -1 + sigma * generator.standard_normal() + 0.9 * best[successors[s, a]]
+                    Q[s, a] += eta * (target - Q[s, a])
+                else:
+                    Q[s, a] = pinned[s]
+    return Q
+
+
+def cpu(job, repeats=1):
+    return seconds(job, repeats, time.process_time)
+
+
+def scalar_step_seconds(setting):
+    model, generator, eta = setting.model, np.random.default_rng(0), setting.etas[0]
+    if isinstance(model, MDP):
+        loop, arguments = scalar_q, (model.successors.reshape(-1, 4), model.pinned, model.noise.max())
+    else:
+        loop, arguments = scalar_sgd, (model.coefficients, isinstance(model, LogisticRegression))
+    loop(generator, *arguments, eta, 1)
+    return cpu(lambda: loop(generator, *arguments, eta, SAMPLED_STEPS), 3) / SAMPLED_STEPS
+
+
+def bits_seconds():
+    """The raw words behind the replications of all tables: 24 bits a normal, 64 a uniform."""
+    bits = np.random.SFC64(0)
+    each = cpu(lambda: sum(bits.random_raw(50_000).size for _ in range(1000)), 3) / 5e7
+    steps = {setting: setting.ns[-1] * setting.replications for setting in PAPER.values()}
+    return each * sum(count * (s.model.normals * 3 / 8 + s.model.uniforms) for s, count in steps.items())
+
+
+def peak_megabytes(replications):
+    # A child inherits its parent's ru_maxrss, so a small process starts the command and reports on it.
+    watcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "stepcert",
+        "reproduce",
+        "--workers",
+        "2",
+        "--replications",
+        str(replications),
+    ]
+    peak = int(subprocess.check_output([sys.executable, "-c", watcher, *command]))
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def cpu_and_wall(workers):
+    before = time.process_time()
+    wall = seconds(lambda: stepcert.reproduce(workers=workers), 1)
+    return time.process_time() - before, wall
+
+
+def run(memory=True):
+    stepcert.reproduce(replications=2)
+    step = {number: scalar_step_seconds(setting) for number, setting in PAPER.items()}
+    baseline = sum(step[k] * len(s.etas) * s.ns[-1] * s.replications for k, s in PAPER.items())
+    (_, one_core), (used, two_cores) = cpu_and_wall(1), cpu_and_wall(2)
+    yield Row("all six tables with estimators, CPU", used, PEER, baseline, 8)
+    yield Row("the same", used, "their random bits alone", bits_seconds())
+    if cores() > 1:
+        yield Row("all six tables on two cores, wall", two_cores, "one core", one_core, 1.8)
+    for number, setting in list(PAPER.items())[:-1]:
+        eta, n = setting.etas[0], setting.ns[-1]
+        alone = cpu(lambda k=number, eta=eta, n=n: stepcert.study(k, eta=eta, n=n, replications=1000))
+        yield Row(f"one setting: {setting.title}, n = {n:,}, CPU", alone, PEER, step[number] * n * 1000, 4)
+    for replications in (1_000, 10_000) if memory else ():
+        yield Row(
+            f"peak memory, {replications:,} replications", peak_megabytes(replications), "limit", 500, 1, "MB"
+        )

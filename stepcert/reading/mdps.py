@@ -1,0 +1,84 @@
+"""Reads a Markov decision process, or the layout of a grid world, from a `.toml` or `.npz` file."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from numerics.covariance.inputs import numbers
+from numerics.models import MDP, grid_world
+from numerics.models.base import Array, checked_array, checked_count
+from stepcert.reading.models import _read_npz, _read_toml
+from theory.errors import InputError
+
+_NEEDED = ("transitions", "rewards", "gamma")
+_OPTIONAL = ("noise", "bounded", "pinned")
+_GRID = ("shape", "walls", "terminals", "reward", "gamma", "slip", "noise")
+_SPELLINGS = {"p": "transitions", "r": "rewards", "discount": "gamma", "sigma": "noise"}
+
+
+def read_mdp(source: str | PathLike[str], *, noise: float | None = None) -> MDP:
+    """The keys are the arguments of `MDP`, or with `shape` those of `grid_world`. `noise` overrides the file's."""
+    path = Path(source)
+    if path.suffix.lower() not in (".toml", ".npz"):
+        raise InputError(f"{source} is no model: choose linear, logistic or grid, or an MDP in .toml or .npz")
+    try:
+        given = _read_toml(path) if path.suffix.lower() == ".toml" else _read_npz(path)
+        entries = {_SPELLINGS.get(key.casefold(), key.casefold()): value for key, value in given.items()}
+        if len(entries) < len(given):
+            raise InputError("two keys mean the same; keep one")
+        if noise is not None:
+            entries["noise"] = noise
+        return _grid(entries) if "shape" in entries else _process(entries)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def _require_known(entries: dict[str, Any], known: tuple[str, ...]) -> None:
+    if unknown := [key for key in entries if key not in known]:
+        raise InputError(f"the key {unknown[0][:40]!r} has no meaning here; the keys are {', '.join(known)}")
+
+
+def _floats(name: str, value: object) -> Array:
+    return numbers(name, value).astype(np.float64)
+
+
+def _rows(name: str, value: object, *columns: str) -> list[list[float]]:
+    array = _floats(name, value)
+    if array.size and (array.ndim > 2 or array.shape[-1:] != (len(columns),)):
+        raise InputError(f"{name} must be a list of [{', '.join(columns)}]")
+    return list(array.reshape(-1, len(columns)).tolist())
+
+
+def _process(entries: dict[str, Any]) -> MDP:
+    if missing := [key for key in _NEEDED if key not in entries]:
+        raise InputError(
+            f"{missing[0]} is missing; an MDP needs {', '.join(_NEEDED)}, and a grid needs shape"
+        )
+    _require_known(entries, _NEEDED + _OPTIONAL)
+    bounded = np.asarray(entries.pop("bounded", False), dtype=object)
+    if bounded.shape or bounded.item() not in (True, False):
+        raise InputError("bounded must be true or false, without quotes")
+    pinned = _rows("pinned", entries.pop("pinned", []), "state", "value")
+    return MDP(
+        **{key: _floats(key, value)[()] for key, value in entries.items()},  # type: ignore[arg-type]
+        bounded=bounded.item(),
+        pinned={checked_count("a pinned state", state, 0): value for state, value in pinned},
+    )
+
+
+def _grid(entries: dict[str, Any]) -> MDP:
+    def cell(row: float, column: float) -> tuple[int, int]:
+        return checked_count("a row", row, 0), checked_count("a column", column, 0)
+
+    _require_known(entries, _GRID)
+    shape = checked_array("shape", _floats("shape", entries.pop("shape")), 2).tolist()
+    walls = _rows("walls", entries.pop("walls", []), "row", "column")
+    terminals = _rows("terminals", entries.pop("terminals", []), "row", "column", "value")
+    return grid_world(
+        shape=cell(*shape),
+        walls=[cell(*wall) for wall in walls],
+        terminals={cell(row, column): value for row, column, value in terminals},
+        **{key: float(checked_array(key, _floats(key, value))) for key, value in entries.items()},
+    )
