@@ -12,8 +12,6 @@ from scipy import linalg
 from numerics.covariance.matrices import (
     Array,
     pack,
-    packed_lyapunov,
-    packed_map,
     reachable,
     symmetric_part,
     unpack,
@@ -46,15 +44,6 @@ class Dynamics:
     @cached_property
     def packed_noise(self) -> Array:
         return self.noise.packed()
-
-    @cached_property
-    def packed_L(self) -> Array:
-        return packed_lyapunov(self.A)
-
-    @cached_property
-    def packed_Q(self) -> Array:
-        matrix: Array = packed_map(self.A[None], self.A[None]) + self.packed_noise
-        return matrix
 
     def spread(self, X: Array) -> Array:
         """E[ΞXΞᵀ]; a small model takes a stack of matrices too."""

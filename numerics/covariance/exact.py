@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from numerics.covariance.laws import Law
-from numerics.covariance.matrices import Array, eliminate, pack, packed_lyapunov, packed_map, unpack
+from numerics.covariance.matrices import Array, eliminate, pack, packed_left_side, unpack
 from theory.errors import InputError
 
 MAX_EXACT_DIMENSION = 12
@@ -32,8 +32,8 @@ class ExactEquation:
     def __init__(self, law: Law) -> None:
         self.law = law
         self._noise = law.noise.packed()
-        self._L = packed_lyapunov(law.A)
-        self._Q = packed_map(law.A[None], law.A[None]) + self._noise
+        self._L = packed_left_side(law.A, 0, self._noise)
+        self._Q = self._L - packed_left_side(law.A, 1, self._noise)
 
     def _matrix(self, eta: Fraction) -> Array:
         matrix: Array = self._L - eta * self._Q

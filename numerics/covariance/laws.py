@@ -51,6 +51,17 @@ class Law:
         """A bound on E[δwδwᵀ] in the order of symmetric matrices, where δw is the rounding error of w."""
         return np.zeros_like(self.A)
 
+    @cached_property
+    def sigma_star_error(self) -> Array:
+        """For every τ > 0, ±(E[(w + δw)(w + δw)ᵀ] − Σ*) ⪯ τΣ* + (1 + 1/τ)E[δwδwᵀ]."""
+        if not self.w_error.any():
+            return self.w_error
+        variances, errors = self.sigma_star.diagonal(), abs(self.w_error.diagonal())
+        noisy = variances > errors
+        tau = np.sqrt((errors[noisy] / variances[noisy]).max(initial=0)) or 1.0
+        bound: Array = tau * self.sigma_star + (1 + 1 / tau) * self.w_error
+        return bound
+
     def _error_through_theta_star(self, b_magnitude: Array) -> Array:
         residual = EPSILON * (b_magnitude + self.A_magnitude @ abs(self.theta_star))
         return self.noise.spread(len(self.A) * (self.A_inverse * residual**2) @ self.A_inverse.T)

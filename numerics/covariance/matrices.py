@@ -83,10 +83,12 @@ def packed_map(left: Array, right: Array) -> Array:
     return matrix
 
 
-def packed_lyapunov(A: Array) -> Array:
-    """The matrix of M ↦ AM + MAᵀ on packed M."""
+def packed_left_side(A: Array, eta: Any, packed_noise: Array) -> Array:
+    """The matrix of M ↦ AM + MAᵀ − ηAMAᵀ − ηE[ΞMΞᵀ] on packed M."""
     identity = np.eye(len(A), dtype=A.dtype)
-    return packed_map(np.stack([A, identity]), np.stack([identity, A]))
+    matrix = packed_map(np.array([A, identity, -eta * A]), np.array([identity, A, A]))
+    matrix -= eta * packed_noise
+    return matrix
 
 
 def eliminate(A: Array, B: Array) -> Array:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from copy import deepcopy
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -17,9 +16,9 @@ from numerics.covariance.contraction import Contraction, contraction
 from numerics.covariance.dynamics import Dynamics
 from numerics.covariance.exact import MAX_EXACT_DIMENSION, MAX_EXACT_WORK, Exact, ExactEquation
 from numerics.covariance.matrices import Array, after_steps
-from numerics.covariance.solvers import Solver, solver
+from numerics.covariance.solvers import solver
 from numerics.covariance.stability import CONFIRMED_DIGITS, Limit
-from numerics.covariance.stationary import Stationary, solve_stationary
+from numerics.covariance.stationary import Solution, Stationary
 from theory.errors import InputError, UnstableStepError
 
 if TYPE_CHECKING:
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
 
 Step = float | Fraction | str
 Numbers = Any  # arrays or nested lists of floats, fractions or strings such as "1/3"
+_FEW_DIGITS = 3
 
 
 class LinearSA:
@@ -44,7 +44,7 @@ class LinearSA:
         self.law = recipe.law()
         self.names = recipe.names
         self._dynamics = Dynamics(self.law.A, self.law.noise)
-        self._latest: Stationary | None = None
+        self._latest: Solution | None = None
 
     @classmethod
     def from_samples(cls, A: Numbers, b: Numbers, weights: Numbers = None) -> Self:
@@ -137,16 +137,16 @@ class LinearSA:
         _warn_if_rough("the limit", self.limit.trusted_digits)
         return self.limit.step
 
-    def is_stable(self, eta: Step) -> bool:
-        return self._stable_solver(inputs.step_size(eta)) is not None
-
     @np.errstate(all="ignore")
-    def _stable_solver(self, eta: float) -> Solver | None:
-        solve = solver(self._dynamics, eta)
-        stable = stability.certified_stability(self._dynamics, eta, solve)
-        if stable is None:
-            stable = eta < self.limit.step * (1 - 1e-12)
-        return solve if stable else None
+    def is_stable(self, eta: Step) -> bool:
+        step = inputs.step_size(eta)
+        return self._decided(
+            step, stability.certified_stability(self._dynamics, step, solver(self._dynamics, step))
+        )
+
+    def _decided(self, eta: float, certified: bool | None) -> bool:
+        """A certificate settles stability without the limit, which costs more."""
+        return eta < self.limit.step * (1 - 1e-12) if certified is None else certified
 
     def refusal(self, eta: Step | None = None) -> UnstableStepError:
         """The error that an unstable step gets."""
@@ -163,40 +163,46 @@ class LinearSA:
         return UnstableStepError(reason, limit)
 
     @np.errstate(all="ignore")
+    def _solution(self, eta: Step) -> Solution:
+        step, solution = inputs.step_size(eta), self._latest
+        if solution is None or solution.eta != step:
+            solution = Solution(self.law, self._dynamics, step)
+            if not self._decided(step, solution.certified_stability()):
+                raise self.refusal(eta)
+            solution.require_finite()
+            self._latest = solution
+        return solution
+
+    @np.errstate(all="ignore")
     def solve(self, eta: Step) -> Stationary:
         """Λ and Σ, with the residual and the number of digits to trust. An unstable step is refused."""
-        step, latest = inputs.step_size(eta), self._latest
-        if latest is None or latest.eta != step:
-            solve = self._stable_solver(step)
-            if solve is None:
-                raise self.refusal(eta)
-            latest = self._latest = solve_stationary(self.law, self._dynamics, step, solve)
-        return deepcopy(latest)
+        return self._solution(eta).stationary()
 
-    def _solved(self, eta: Step) -> Stationary:
-        solution = self.solve(eta)
-        _warn_if_rough("the covariance", solution.trusted_digits, stacklevel=4)
+    def _trusted_solution(self, eta: Step) -> Solution:
+        """For the methods that return a bare matrix, which cannot say how far to trust it."""
+        solution = self._solution(eta)
+        _warn_if_rough("the covariance", solution.trusted_digits(enough=_FEW_DIGITS), stacklevel=4)
         return solution
 
     def stationary_covariance(self, eta: Step) -> Array:
         """Λ, the covariance of one iterate in the stationary law."""
-        return self._solved(eta).stationary_covariance
+        return self._trusted_solution(eta).Lambda
 
     def long_run_covariance(self, eta: Step) -> Array:
         """Σ, the limit of n·cov(θ̄ₙ)."""
-        return self._solved(eta).long_run_covariance
+        return self._trusted_solution(eta).Sigma.copy()
 
     def lag_covariance(self, eta: Step, lag: int) -> Array:
         """cov(θ₀, θ_lag) = E[(θ₀ − θ*)(θ_lag − θ*)ᵀ] = Λ((I − ηA)ᵀ)^lag; a negative lag transposes it."""
         lag = inputs.whole_number("lag", lag, -(10**18))
-        solution = self._solved(eta)
-        later = after_steps(-solution.eta * self.law.A, abs(lag), solution.stationary_covariance)
+        solution = self._trusted_solution(eta)
+        later = after_steps(-solution.eta * self.law.A, abs(lag), solution.Lambda)
         return later if lag < 0 else later.T
 
     @np.errstate(all="ignore")
     def contraction(self, eta: Step) -> Contraction:
         """The mean-square rate at which coupled runs meet, and a norm in which each step has it."""
-        return contraction(self._dynamics, self.solve(eta).eta)
+        return contraction(self._dynamics, self._solution(eta).eta)
 
     def average(self, eta: Step, n: int, start: Numbers = None) -> Average:
         """The exact bias and covariance of (θ₁ + … + θₙ)/n, from θ₀ = start (0 by default)."""
@@ -204,13 +210,13 @@ class LinearSA:
         offset = -self.law.theta_star
         if start is not None:
             offset += inputs.shaped("start", start, (self.d,), "one entry a coordinate").astype(float)
-        return average(self.law, self._dynamics, self.solve(eta).eta, n, offset)
+        return average(self.law, self._dynamics, self._solution(eta).eta, n, offset)
 
     def simulate(self, eta: Step, *, replications: int = 64, seed: int = 0) -> Simulated:
         """Λ and Σ from runs of the recursion itself, with standard errors. Moments get Gaussian noise."""
         replications = inputs.whole_number("replications", replications, 2, 10**6)
         seed = inputs.whole_number("seed", seed, 0)
-        step, eigenvalues = self.solve(eta).eta, self._dynamics.noiseless.eigenvalues
+        step, eigenvalues = self._solution(eta).eta, self._dynamics.noiseless.eigenvalues
         return simulate_covariances(self.law, step, self.limit.step, eigenvalues, replications, seed)
 
     def plot(self, eta: Step | None = None) -> "Figure":
@@ -246,6 +252,6 @@ class LinearSA:
 
 
 def _warn_if_rough(what: str, digits: int, stacklevel: int = 3) -> None:
-    if digits < 3:
+    if digits < _FEW_DIGITS:
         message = f"rounding leaves only {digits} trusted digits in {what}; a small model has `exact`"
         warnings.warn(message, LinAlgWarning, stacklevel)

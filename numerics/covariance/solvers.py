@@ -6,7 +6,15 @@ import numpy as np
 from scipy import linalg
 
 from numerics.covariance.dynamics import Dynamics
-from numerics.covariance.matrices import EPSILON, Array, diagonal_scale, pack, symmetric_part, unpack
+from numerics.covariance.matrices import (
+    EPSILON,
+    Array,
+    diagonal_scale,
+    pack,
+    packed_left_side,
+    symmetric_part,
+    unpack,
+)
 from numerics.covariance.noiseless import Map
 
 _KRYLOV_BYTES = 2**28
@@ -25,7 +33,7 @@ class DenseSolver:
     """LU on the d(d + 1)/2 distinct entries. It takes a stack of right sides too."""
 
     def __init__(self, dynamics: Dynamics, eta: float, shift: float) -> None:
-        self._matrix = dynamics.packed_L - eta * dynamics.packed_Q
+        self._matrix = packed_left_side(dynamics.A, eta, dynamics.packed_noise)
         self._matrix.flat[:: len(self._matrix) + 1] -= shift
         self._columns = pack(np.outer(dynamics.scale, dynamics.scale))
         scaled = self._matrix * self._columns

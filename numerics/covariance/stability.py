@@ -43,7 +43,7 @@ def _block_limit(block: Dynamics) -> Limit:
         if block.noiseless.has_safe_eigenvectors or block.A.trace() <= 0:
             return Limit(step, CONFIRMED_DIGITS)
     elif block.d == 1:
-        return Limit(float(block.packed_L.item() / block.packed_Q.item()), CONFIRMED_DIGITS)
+        return Limit(float(2 * block.A.item() / block.Q(np.ones((1, 1))).item()), CONFIRMED_DIGITS)
     else:
         lyapunov = solver(block, 0.0) if block.is_small else block.noiseless.solver(0.0)
         if found := leading_eigenpair(lambda X: lyapunov(block.Q(X)), block.scale, 1e-12):
@@ -52,7 +52,10 @@ def _block_limit(block: Dynamics) -> Limit:
             if is_self_adjoint or _brackets_limit(block, step, found[1]):
                 return Limit(step, CONFIRMED_DIGITS)
         else:
-            step = _limit_under_weak_noise(block, step)
+            try:
+                step = _limit_under_weak_noise(block, step)
+            except np.linalg.LinAlgError:
+                step = _largest_certified_step(block, step)
     for digits in (CONFIRMED_DIGITS, 6, 3, 1) if step else ():
         sides = ((step * (1 - 10.0**-digits), True), (step * (1 + 10.0**-digits), False))
         if all(certified_stability(block, eta, solver(block, eta)) is stable for eta, stable in sides):
@@ -70,7 +73,9 @@ def _limit_under_weak_noise(block: Dynamics, noiseless_limit: float) -> float:
     def slack(eta: float) -> float:
         noiseless = block.noiseless.solver(eta)
         found = leading_eigenpair(lambda X: noiseless(block.spread(X)), block.scale, 1e-11)
-        return 2 / (1 + eta * abs(found[0])) - 1 if found else -1.0
+        if found is None:
+            raise np.linalg.LinAlgError("the loop gain is defective too")
+        return 2 / (1 + eta * abs(found[0])) - 1
 
     # Steps that close in on the noiseless limit, until one is unstable.
     low = 0.0
@@ -90,6 +95,19 @@ def _limit_under_weak_noise(block: Dynamics, noiseless_limit: float) -> float:
     return noiseless_limit
 
 
+def _largest_certified_step(block: Dynamics, high: float) -> float:
+    """The last resort, for a leading eigenvalue that rounding has scattered. It errs on the safe side."""
+    low = 0.0
+    for _ in range(60):
+        middle = (low + high) / 2
+        low, high = (
+            (middle, high) if certified_stability(block, middle, solver(block, middle)) else (low, middle)
+        )
+        if low > 0.99 * high:
+            return low
+    return high
+
+
 def _rounding(dynamics: Dynamics, X: Array, eta: float) -> Array:
     magnitude = dynamics.magnitude(X, eta, abs(dynamics.A), dynamics.noise.magnitude(X))
     return dominating_diagonal(4 * EPSILON * magnitude)
@@ -102,17 +120,21 @@ def _brackets_limit(block: Dynamics, step: float, X: Array) -> bool:
     return all(map(is_positive_definite, (X, margin + change, margin - change)))
 
 
-def certified_stability(dynamics: Dynamics, eta: float, solve: Solver) -> bool | None:
+def stability_shown_by(X: Array, least_left_side: Array) -> bool | None:
     """Given X with (L − ηQ)(X) ≻ 0, the step is stable iff X ≻ 0. None if rounding leaves that in doubt."""
-    rates = np.maximum(abs(dynamics.A.diagonal()), eta * dynamics.entry_sizes.diagonal() ** 2)
-    C = np.diag(np.where(rates > 0, rates, abs(dynamics.A).max()) * dynamics.scale**2)
-    X = solve(C, 0.1 / dynamics.d)
-    if not is_positive_definite(dynamics.left_side(X, eta) - _rounding(dynamics, X, eta)):
+    if not is_positive_definite(least_left_side):
         return None
     doubt = dominating_diagonal(4 * EPSILON * abs(X))
     if is_positive_definite(X - doubt):
         return True
     return None if is_positive_definite(X + doubt) else False
+
+
+def certified_stability(dynamics: Dynamics, eta: float, solve: Solver) -> bool | None:
+    rates = np.maximum(abs(dynamics.A.diagonal()), eta * dynamics.entry_sizes.diagonal() ** 2)
+    C = np.diag(np.where(rates > 0, rates, abs(dynamics.A).max()) * dynamics.scale**2)
+    X = solve(C, 0.1 / dynamics.d)
+    return stability_shown_by(X, dynamics.left_side(X, eta) - _rounding(dynamics, X, eta))
 
 
 def why_no_step_is_stable(dynamics: Dynamics) -> str:

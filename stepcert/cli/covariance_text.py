@@ -56,7 +56,8 @@ def _solution(document: Document, names: Sequence[str], exact: Document) -> Iter
     if rates := document.get("contraction"):
         yield (
             "One step multiplies the mean squared distance of two coupled runs by at most\n"
-            f"1 − {rates['gap']:.6g} in the norm uᵀPu, and {rates['euclidean_rate']:.10g} in the Euclidean one."
+            f"1 − {rates['gap']:.6g} in the norm uᵀPu, "
+            f"and {rates['euclidean_rate']:.10g} in the Euclidean norm."
         )
         if 1 < len(names) <= _WIDEST_MATRIX:
             yield from _matrix("P", names, rates["norm"])
