@@ -44,12 +44,13 @@ def diagnose(bridge: Bridge) -> list[Diagnosis]:
     moving = np.flatnonzero(bridge.squares)
     if bridge.n < FEWEST_STEPS or not len(moving):
         return [Diagnosis(Status.TOO_SHORT, HEALTHY) if squares else found[0] for squares in bridge.squares]
-    batches = np.diff(bridge.marks[:, moving], axis=0, prepend=0)
+    batches, rest, rest_share = _outline(bridge.only(moving.tolist()))
     z = -NormalDist().inv_cdf(FALSE_ALARMS / 3 / len(moving))
     z_either_way = -NormalDist().inv_cdf(FALSE_ALARMS / 6 / len(moving))
     with np.errstate(all="ignore"):  # a column that has stopped moving gives 0/0, and no alarm
-        drifts_late = _trends(batches[len(batches) // 2 :], HEALTHY / 2, z_either_way)
-        starts = _far_start(batches)
+        late = batches[len(batches) // 2 :]
+        drifts_late = _trends(late, HEALTHY / 2, z_either_way) | _ends_far(batches, rest, rest_share)
+        starts = _leading_outliers(batches[: -len(late)], late)
         for start in set(starts.tolist()):
             columns = np.flatnonzero(starts == start)
             settled = batches[start:, columns]
@@ -70,14 +71,31 @@ def diagnose(bridge: Bridge) -> list[Diagnosis]:
     return found
 
 
-def _far_start(batches: Floats) -> NDArray[np.intp]:
-    """How many first batches lie far from the second half, if they shift the mean markedly."""
-    half = len(batches) // 2
-    distance = np.abs(batches[:half] - batches[half:].mean(axis=0))
-    spread = batches[half:].std(axis=0)
+def _outline(bridge: Bridge) -> tuple[Floats, Floats, float]:
+    """The sums over whole batches; and over the steps after them, with their share of a batch."""
+    sums = np.diff(bridge.marks, axis=0, prepend=0, append=[bridge.centre * bridge.n])
+    share = bridge.n % bridge.stride / bridge.stride
+    batches, rest = sums[:-1] - sums[-2], sums[-1] - share * sums[-2]
+    # Where a column stands still, rounding errors alone would be tested.
+    rounding = 1e-11 * (np.abs(bridge.marks).max(axis=0) + np.sqrt(bridge.squares / bridge.n))
+    return batches * (np.abs(batches) > rounding), rest * (np.abs(rest) > rounding), share
+
+
+def _leading_outliers(batches: Floats, typical: Floats) -> NDArray[np.intp]:
+    """How many first batches lie far from the typical half of the run, if they shift the mean markedly."""
+    distance, spread = np.abs(batches - typical.mean(axis=0)), typical.std(axis=0)
     far = np.logical_and.accumulate(distance > 4 * spread, axis=0)
-    matters = (distance * far).sum(axis=0) > 4 * spread * math.sqrt(len(batches))
+    matters = (distance * far).sum(axis=0) > 4 * spread * math.sqrt(2 * len(typical))
     return np.where(matters, far.sum(axis=0), 0)
+
+
+def _ends_far(batches: Floats, rest: Floats, rest_share: float) -> NDArray[np.bool_]:
+    """A run that jumps or blows up near its end shows no steady slope."""
+    quarter = len(batches) // 4
+    middle, end = batches[quarter:-quarter], batches[: -quarter - 1 : -1].copy()
+    # Where whole batches never vary, the run is periodic, and the rest is only part of a period.
+    end[0] += np.where(np.ptp(middle, axis=0), rest - rest_share * middle.mean(axis=0), 0)
+    return _leading_outliers(end, middle) > 0
 
 
 def _trends(batches: Floats, relaxation_times: float, z: float) -> NDArray[np.bool_]:
@@ -89,8 +107,8 @@ def _trends(batches: Floats, relaxation_times: float, z: float) -> NDArray[np.bo
     time -= time.mean()
     explained = np.square(time @ groups) / (time @ time)
     freedom = _GROUPS - 2
-    # Wallace's (1959) approximation to Student's quantile, widened for what neighbouring groups share.
-    t_squared = freedom * math.expm1((z * (8 * freedom + 3) / (8 * freedom + 1)) ** 2 / freedom)
+    # Student's quantile, a little overstated, then widened for what neighbouring groups share.
+    t_squared = freedom * math.expm1(z**2 / (freedom - 0.5))
     length = relaxation_times / _GROUPS
     t_squared /= 1 + math.expm1(-length) / length
     trends: NDArray[np.bool_] = explained * freedom > t_squared * (np.square(groups).sum(axis=0) - explained)

@@ -69,28 +69,29 @@ def windowed_products(rows: Rows, origin: Floats, mean: Floats, cosines: Floats,
     flat, with_cos, with_sin, total = np.zeros(d), np.zeros(d), np.zeros(d), np.zeros(d)
     t, phase = 0, 0
     while t < n:
-        c0, s0 = cosines[phase], sines[phase]
         # Half a period ago the waves had the other sign, so the step that leaves is added to their sums.
-        if t >= width and t + 1 < n and phase + 1 < 2 * width:
-            c1, s1 = cosines[phase + 1], sines[phase + 1]
-            new0, new1, old0, old1 = rows[t], rows[t + 1], rows[t - width], rows[t + 1 - width]
+        new, old, leaving = rows[t:], rows[t - width if t >= width else t :], 1.0 if t >= width else 0.0
+        if t + 4 <= n and phase + 4 <= (width if phase < width else 2 * width):
+            c = cosines[phase], cosines[phase + 1], cosines[phase + 2], cosines[phase + 3]
+            s = sines[phase], sines[phase + 1], sines[phase + 2], sines[phase + 3]
             for j in range(d):
-                y0, gone0 = (new0[j] - origin[j]) - mean[j], (old0[j] - origin[j]) - mean[j]
-                y1, gone1 = (new1[j] - origin[j]) - mean[j], (old1[j] - origin[j]) - mean[j]
-                f0 = flat[j] + (y0 - gone0)
-                a0, b0 = with_cos[j] + c0 * (y0 + gone0), with_sin[j] + s0 * (y0 + gone0)
-                f1, a1, b1 = f0 + (y1 - gone1), a0 + c1 * (y1 + gone1), b0 + s1 * (y1 + gone1)
-                flat[j], with_cos[j], with_sin[j] = f1, a1, b1
-                total[j] += y0 * (f0 - y0 + c0 * a0 + s0 * b0) + y1 * (f1 - y1 + c1 * a1 + s1 * b1)
-            taken = 2
+                f, a, b, added = flat[j], with_cos[j], with_sin[j], 0.0
+                for k in range(4):
+                    y, gone = (new[k, j] - origin[j]) - mean[j], (old[k, j] - origin[j]) - mean[j]
+                    both = y + leaving * gone
+                    f, a, b = f - leaving * gone, a + c[k] * both, b + s[k] * both
+                    added += y * (f + c[k] * a + s[k] * b)
+                    f += y
+                flat[j], with_cos[j], with_sin[j] = f, a, b
+                total[j] += added
+            taken = 4
         else:
-            new0, old0, leaving = rows[t], rows[max(t - width, 0)], 1.0 if t >= width else 0.0
             for j in range(d):
-                y0, gone0 = (new0[j] - origin[j]) - mean[j], leaving * ((old0[j] - origin[j]) - mean[j])
-                flat[j] += y0 - gone0
-                with_cos[j] += c0 * (y0 + gone0)
-                with_sin[j] += s0 * (y0 + gone0)
-                total[j] += y0 * (flat[j] - y0 + c0 * with_cos[j] + s0 * with_sin[j])
+                y, gone = (new[0, j] - origin[j]) - mean[j], leaving * ((old[0, j] - origin[j]) - mean[j])
+                with_cos[j] += cosines[phase] * (y + gone)
+                with_sin[j] += sines[phase] * (y + gone)
+                total[j] += y * (flat[j] - gone + cosines[phase] * with_cos[j] + sines[phase] * with_sin[j])
+                flat[j] += y - gone
             taken = 1
         t += taken
         phase = 0 if phase + taken == 2 * width else phase + taken

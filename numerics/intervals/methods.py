@@ -82,8 +82,11 @@ class Rule:
             rows = rows[: bridge.n]
             if (bridge.unit != 1).any():
                 rows = (rows - bridge.origin) * bridge.unit
-            estimator = batch_means_variance if self.method is Method.BATCH_MEANS else spectral_variance
-            variance = estimator(rows, max(self.width * bridge.n // self.n, 1))
+            width = max(self.width * bridge.n // self.n, 1)
+            if self.method is Method.BATCH_MEANS:
+                variance = batch_means_variance(rows, width)
+            else:
+                variance = spectral_variance(rows, width, centre=bridge.centre)
         with np.errstate(all="ignore"):
             mean, half = (
                 bridge.mean,

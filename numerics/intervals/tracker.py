@@ -124,9 +124,7 @@ class RandomScaling:
                         tracker.update(saved["waiting"])
                     return tracker
         except (BadZipFile, KeyError, TypeError, ValueError):
-            raise InputError(
-                f"{path} is not a whole file from RandomScaling.save; save the tracker again"
-            ) from None
+            raise InputError(f"{path} is not a whole file from RandomScaling.save; save it again") from None
         raise InputError(f"{path} has format version {version}, not {FORMAT_VERSION}; upgrade stepcert")
 
     def _as_block(self, rows: ArrayLike) -> Rows:

@@ -1,4 +1,4 @@
-"""Reads a text table in blocks. Arrow parses clean ones; the rest are read cell by cell, to name any fault."""
+"""Reads a text table in blocks. Arrow parses clean ones; the rest are read by cell, to name any fault."""
 
 import io
 import math
@@ -10,7 +10,7 @@ import numpy as np
 
 from numerics.intervals.checking import listed
 from stepcert.reading.columns import BLOCK_VALUES, Block, TableStream, chosen_columns
-from stepcert.reading.layout import Layout, find_layout, split_rows
+from stepcert.reading.layout import SPACES, Layout, find_layout, split_rows
 from theory.errors import InputError
 
 LONGEST_LINE = 1 << 23
@@ -24,7 +24,7 @@ def stream_text(file: TextIO, columns: Sequence[str] | None) -> TableStream:
     layout = find_layout(head)
     wanted = chosen_columns(layout.names, columns) if columns else layout.numeric
     text_columns = [] if columns else [layout.names[j] for j in layout.text]
-    notes = layout.notes + ([f"Left out as text: {listed(text_columns)}."] if text_columns else [])
+    notes = layout.notes + ([f"Left out as text or empty: {listed(text_columns)}."] if text_columns else [])
     chunks = _chunks("".join(head[layout.first_line - 1 :]), file)
     blocks = _Parser(layout, wanted, notes).blocks(chunks)
     return TableStream([layout.names[j] for j in wanted], blocks, text_columns, notes)
@@ -74,6 +74,9 @@ class _Parser:
                 len(chunk) > 1 << 15 and self.gap is None and not ("#" in chunk and "\n#" in "\n" + chunk)
             )
             block = self._by_arrow(encoded, lines) if is_plain else None
+            if block is None and is_plain and self.layout.separator == SPACES:  # columns aligned by padding
+                squeezed = b"\n".join(b" ".join(line.split()) for line in encoded.split(b"\n"))
+                block = self._by_arrow(squeezed, lines)
             if block is None:
                 block = self._by_cell(chunk)
             self.line += lines

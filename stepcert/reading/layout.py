@@ -20,7 +20,7 @@ _DATE = re.compile(r"\d+\.\d\d?\.\d+\.?")
 _DECIMAL_COMMA = re.compile(r"[-+−]?[\d.\s]*,\d+([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 # A spreadsheet's #N/A or #DIV/0! starts a row of data, not a comment.
-_COMMENT = re.compile(r"\s*(#(?![A-Z/0#]+[!?]?([,;\t]|$))|```)")
+_COMMENT = re.compile(r"\s*(#(?![A-Z/0#]+[!?]?([,;\t]|$))|```|\"?sep=)")
 
 Row = tuple[int, list[str]]  # the number of its first line, and its cells
 
@@ -82,10 +82,12 @@ def find_layout(lines: list[str]) -> Layout:
             notes.append("Left out the first column, which has no name and only numbers the rows.")
         elif any(map(_is_numeral, cells)):
             numeric.append(j)
-        elif not all(map(_MISSING.fullmatch, cells)):
+        elif not all(map(_MISSING.fullmatch, cells)) or (name and not any(cells)):
             text.append(j)
-        elif name or any(cells):
+        elif any(cells):
             numeric.append(j)  # a column of missing numbers, refused when it is read
+    if not numeric:
+        raise InputError("found no column of numbers; write one row a line, with a number in each cell")
     mark = _decimal_mark([row[j] for row in data for j in numeric])
     names = [name or default_name(j) for j, name in enumerate(names)]
     return Layout(separator, mark, names, numeric, text, first_line, notes)
@@ -129,7 +131,7 @@ def _find_header(
     for line, cells in rows:
         fits = numeric[-1] < len(cells) and not any(cells[width:]) and _fills(cells, later[-1])
         if fits and _names_columns(cells, numeric, later, first=header is None):
-            if header is None or not any(above[-1][1]):
+            if header is None or not any(above[-1][1]) or (_is_title(header[1]) and not _is_title(cells)):
                 header = line, cells
         elif fits and any(_is_numeral(cells[j]) for j in numeric):
             break
@@ -146,6 +148,10 @@ def _find_header(
             "or start the line with # if it is a title. Decimal commas need semicolons between cells"
         )
     return None, line
+
+
+def _is_title(cells: list[str]) -> bool:
+    return any(" " in cell or "=" in cell or _is_numeral(cell) for cell in cells)
 
 
 def _fills(cells: list[str], typical: list[str]) -> bool:

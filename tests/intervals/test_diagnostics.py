@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from scipy import signal, stats
+
+import stepcert
+from numerics.intervals.bridge import Bridge
+from numerics.intervals.diagnostics import diagnose
+from stepcert.inference import IntervalWarning
+
+N = 1000
+TIME = np.arange(N) / N
+
+
+def stationary(n, relaxation_time, runs, seed=0):
+    kept = np.exp(-1 / relaxation_time)
+    noise = np.random.default_rng(seed).standard_normal((n, runs))
+    noise[1:] *= np.sqrt(1 - kept**2)
+    return signal.lfilter([1], [1, -kept], noise, axis=0)
+
+
+def one_by_one(x, d=1):
+    """The diagnoses of each run, taking d columns as a run."""
+    bridge = Bridge.at(x[0]).extended(np.ascontiguousarray(x))
+    return [diagnose(bridge.only(list(range(j, j + d)))) for j in range(0, x.shape[1], d)]
+
+
+@pytest.mark.parametrize(("n", "relaxation_time", "d"), [(40, 0.1, 1), (520, 5.2, 1), (1024, 10.24, 1), (520, 5.2, 10)])
+def test_under_one_healthy_run_in_200_raises_an_alarm(n, relaxation_time, d):
+    runs = one_by_one(stationary(n, relaxation_time, 1000 * d), d)
+    alarms = sum(any(found.status != "ok" for found in run) for run in runs)
+    assert alarms <= stats.binom.isf(1e-4, len(runs), 0.005)
+
+
+def test_a_run_of_ten_relaxation_times_is_caught_and_told_its_length():
+    needed = [found.needed_steps for (found,) in one_by_one(stationary(N, N / 10, 300))]
+    assert needed.count(None) < 30
+    assert 0.5 < np.median([steps for steps in needed if steps]) / (10 * N) < 2
+
+
+@pytest.mark.parametrize(
+    "path",
+    [3 * TIME, 100 * np.exp(-3 * TIME), 3.0 * (TIME > 0.5), np.exp(500 * (TIME - 0.98))],
+    ids=["ramp", "slow decay", "jump", "blow-up"],
+)
+def test_drift_is_named(path):
+    x = stationary(N, 1, 2)
+    x[:, 1] += path
+    with pytest.warns(IntervalWarning, match=r"Still drifting: x2\..* at least [\d,]+ steps"):
+        assert stepcert.infer(x).status == ["ok", "drifting"]
+
+
+def test_the_burn_in_for_a_far_start_is_enough():
+    x = stationary(N, 2, 1)[:, 0] + 300 * np.exp(-100 * TIME)
+    far = stepcert.infer(x)
+    burn_in = far.to_dict()["coordinates"][0]["suggested_burn_in"]
+    assert far.status == ["far-start"]
+    assert f"burn-in of {burn_in} steps" in str(far)
+    settled = stepcert.infer(x, burn_in=burn_in)
+    assert (settled.status, settled.n) == (["ok"], N - burn_in)
+    assert settled.upper - settled.lower < (far.upper - far.lower) / 5
+
+
+def test_rounding_errors_are_not_read_as_drift():
+    converged = np.pi * (1 - np.linspace(0.5, 0.95, 30) ** np.arange(10_001)[:, None])
+    assert set(stepcert.infer(converged).status) == {"far-start"}
+    periodic = np.linspace(1, 1e3, 30) + 0.1 * (-1.0) ** np.arange(1001)[:, None]
+    assert set(stepcert.infer(periodic).status) == {"ok"}
+
+
+def test_a_handful_of_steps_is_too_short():
+    with pytest.warns(IntervalWarning, match="Too short"):
+        assert stepcert.infer([[1.5, 2], [0.5, 2], [0.7, 2]]).status == ["too-short", "constant"]

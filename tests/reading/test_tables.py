@@ -1,0 +1,218 @@
+import gzip
+import io
+import os
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stepcert import InputError
+from stepcert.reading import delimited, npy
+from stepcert.reading.tables import find_column, open_table, read_table
+
+# Short tables are read cell by cell, and long ones by Arrow.
+lengths = pytest.mark.parametrize("n", [6, 4000])
+
+
+def values(n):
+    return np.random.default_rng(n).standard_normal((n, 2)).round(6)
+
+
+def body(n, form="{},{}\n"):
+    return "".join(form.format(*row) for row in values(n).tolist())
+
+
+@pytest.fixture
+def read(tmp_path):
+    def saved_and_read(content, name="table.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(tmp_path / name, **options)
+
+    return saved_and_read
+
+
+FORMS = {
+    "plain": lambda n: "a,b\n" + body(n),
+    "no last line end": lambda n: "a,b\n" + body(n).rstrip(),
+    "Windows": lambda n: "\ufeffa,b\r\n" + body(n, "{},{}\r\n"),
+    "old Mac": lambda n: "a,b\r" + body(n, "{},{}\r"),
+    "tabs": lambda n: "a\tb\n" + body(n, "{}\t{}\n"),
+    "bars": lambda n: "a|b\n" + body(n, "{}|{}\n"),
+    "decimal commas": lambda n: "sep=;\na;b\n" + body(n, "{};{}\n").replace(".", ","),
+    "quoted decimal commas": lambda n: "a,b\n" + body(n, '"{}","{}"\n').replace(".", ","),
+    "spaces": lambda n: "a b\n" + body(n, "{} {}\n"),
+    "aligned": lambda n: "    a     b\n" + body(n, "{:12.6f} {:12.6f} \n"),
+    "padded and quoted": lambda n: '"a", "b"\n' + body(n, '"{}", "{}"\n'),
+    "trailing separators": lambda n: "a,b\n" + body(n, "{},{},\n") + ",,\n,,\n",
+    "blank lines": lambda n: "\na,b\n\n" + body(n, "{},{}\n\n") + "  \n",
+    "title": lambda n: "Run 7,\n,\na,b\n" + body(n),
+    "title of two cells": lambda n: "Run 7, eta=0.1\na,b\n" + body(n),
+    "settings above": lambda n: "seed 42\n# eta: 0.1\na,b\n" + body(n) + "# done\n",
+    "savetxt header": lambda n: "# a b\n" + body(n, "{:.18e} {:.18e}\n"),
+    "fenced": lambda n: "```csv\na,b\n" + body(n) + "```\n",
+    "minus signs": lambda n: "a,b\n" + body(n).replace("-", "−"),
+    "text and dates": lambda n: "run,a,b,day,remarks\n" + body(n, '"x, y\nz",{},{},01.02.2024,\n'),
+    "commented row": lambda n: "run,a,b\n" + body(n, "x,{},{}\n") + "# x,1,2\n",
+    "pandas index": lambda n: pd.DataFrame(values(n), columns=["a", "b"]).to_csv(),
+}
+
+
+@lengths
+@pytest.mark.parametrize("form", FORMS)
+def test_files_as_people_save_them(read, form, n, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 40_000)
+    table = read(FORMS[form](n))
+    assert table.names == ["a", "b"]
+    np.testing.assert_array_equal(table.values, values(n))
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "first_row"),
+    [
+        ("1,2\n3,4\n", ["x1", "x2"], [1, 2]),
+        ("0,1\n3,4\n", ["x1", "x2"], [0, 1]),
+        ("0,1\n0.5,0.25\n0.1,0.2\n", ["0", "1"], [0.5, 0.25]),
+        ("0,1\n1,0.9\n2,0.8\n", ["x1", "x2"], [0, 1]),
+        (",0\n0,0.5\n1,0.7\n", ["0"], [0.5]),
+        ("step,0,1\n1,0.5,0.25\n2,0.1,0.2\n", ["step", "0", "1"], [1, 0.5, 0.25]),
+        ("My title\ntheta\n0.5\n0.7\n", ["theta"], [0.5]),
+        ("My title\n\n1,2\n3,4\n", ["x1", "x2"], [1, 2]),
+        ("# eta: 0.1\n1 2\n3 4\n", ["x1", "x2"], [1, 2]),
+        ("a,b\n1,2\n", ["a", "b"], [1, 2]),
+        ("θ₁,θ₂\n1,2\n", ["θ₁", "θ₂"], [1, 2]),
+        ("w1,w2,1st\n1,2,3\n4,5,6\n", ["w1", "w2", "1st"], [1, 2, 3]),
+        ("b(0),b(1)\n1,2\n4,5\n", ["b(0)", "b(1)"], [1, 2]),
+        ("theta[0],theta[1]\n1,2\n4,5\n", ["theta[0]", "theta[1]"], [1, 2]),
+        ("a,,c\n1,2,3\n4,5,6\n", ["a", "x2", "c"], [1, 2, 3]),
+    ],
+)
+def test_where_the_header_ends(read, text, names, first_row):
+    table = read(text)
+    assert (table.names, table.values[0].tolist()) == (names, first_row)
+
+
+def test_whatever_is_left_out_is_said(read):
+    table = read("run,a,b\nx,1,2\n,,\ny,3,4\n")
+    assert table.text_columns == ["run"]
+    assert table.notes == ["Left out as text or empty: run.", "Passed over empty rows among the data, the first on line 3."]
+    assert "line 3" in read("a\n1\n\n2\n").notes[0]
+
+
+@lengths
+@pytest.mark.parametrize("cell", ["", "nan", "-inf", "1e999", "NA", "#DIV/0!", "1.2.3", "4 kg", '"1,234.5"'])
+@pytest.mark.parametrize("column", ["a", "b"])
+def test_a_bad_cell_is_placed(read, n, cell, column):
+    row = f"{cell},1\n" if column == "a" else f"1,{cell}\n"
+    with pytest.raises(InputError, match=rf"table\.csv: line {n + 3} \(row {n + 1}\), column '{column}'"):
+        read("# note\na,b\n" + body(n) + row + "1,2\n")
+
+
+def test_lines_are_counted_across_blocks(read, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 40_000)
+    with pytest.raises(InputError, match=r"line 18002 \(row 9001\)"):
+        read("a,b\n" + body(9000, "{},{}\n\n") + "1,\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no rows of numbers"),
+        ("a,b\n", "no rows of numbers"),
+        ("NA,1.5\n1,2\n3,4\n", r"line 1 \(row 1\), column 'x1'"),
+        ("1.5\n1,2\n3,4\n5,6\n", "line 1 .* has 1 cells"),
+        ("a,b\nNA,NA\n1,2\n3,4\n", "line 2"),
+        ("a,b\nnan,1\nnan,2\n", "not a finite number"),
+        ('a\n1\n""\n2\n', "line 3 .* empty"),
+        ("a,b\n1,2\n3,4,5\n6,7\n8,9\n1,1\n", "line 3 .* has 3 cells"),
+        ("theta\n0,5\n0,7\n", "Decimal commas need semicolons"),
+        ("a;b\n1,234;2\n5,678;3\n", "decimals or thousands"),
+        ("a;b\n0,5;2\n1.234;3\n0,25;1\n", "'1.234' is not a number"),
+        ("a,b\ntensor(0.5),1\ntensor(0.7),2\n", "'tensor.0.5.' is not a number"),
+        ("run,a\nx,1\ny,2\nTotal,3\n", "line 4 is a summary"),
+        ("a,run\n" + "1,x\n" * 9000 + '2,"x\n' + "3,x\n" * 5, "line 9002 .* quotation mark"),
+        ("a,run\n" + "1,x\n" * 9000 + '2,"x\n' + "3,x\n" * 50_000, "quotation mark"),
+        ("a,b\n1,2\n".encode("utf-16"), "not UTF-8"),
+        ("1," * 100_001 + "1\n", "over the limit of 100,000"),
+        ("1" * (1 << 23), "over the limit"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_what_is_refused(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@lengths
+def test_only_chosen_columns_must_be_whole(read, n):
+    table = read("a,Val_Loss,b\n" + body(n, "{},nan,{}\n"), columns=["B", "a"])
+    np.testing.assert_array_equal(table.values, values(n)[:, ::-1])
+
+
+def test_find_column():
+    assert find_column(["Val Loss", "y", "Y"], "val_loss") == 0
+    assert find_column(["Val Loss", "y", "Y"], "Y") == 2
+    with pytest.raises(InputError, match="2 columns are named"):
+        find_column(["y", "y"], "y")
+
+
+def as_npy(array):
+    saved = io.BytesIO()
+    np.save(saved, array)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", ["<f8", ">f4", "i2"])
+def test_npy(read, order, dtype, monkeypatch):
+    monkeypatch.setattr(npy, "BLOCK_VALUES", 100)
+    array = np.array(100 * values(500), dtype, order=order)
+    np.testing.assert_array_equal(read(as_npy(array), "any.name").values, array)
+    np.testing.assert_array_equal(read(as_npy(array), columns=["x2"]).values, array[:, 1:])
+    np.testing.assert_array_equal(read(gzip.compress(as_npy(array)), "run.npy.gz").values, array)
+
+
+def test_npy_by_column_from_a_pipe(monkeypatch):
+    out, into = os.pipe()
+    os.write(into, as_npy(np.asfortranarray(values(6))))
+    os.close(into)
+    with os.fdopen(out) as pipe:
+        monkeypatch.setattr("sys.stdin", pipe)
+        np.testing.assert_array_equal(read_table("-").values, values(6))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (as_npy(np.array([1, 2, np.inf])), "row 3, column 1"),
+        (as_npy(np.array([1, None])), "not real numbers"),
+        (as_npy(np.ones((2, 2, 2))), "reshape"),
+        (as_npy(np.ones(9))[:-1], "ends before"),
+        (as_npy(np.ones(9))[:20], "damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_npy(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_gzip(read):
+    packed = gzip.compress(body(4000).encode())
+    np.testing.assert_array_equal(read(packed, "run.csv.GZ").values, values(4000))
+    with pytest.raises(InputError, match="not a whole gzip file"):
+        read(packed[:-9], "run.csv.gz")
+
+
+def test_a_stream_holds_only_a_block(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 50_000)
+    path = tmp_path / "long.csv"
+    path.write_text(body(4000) * 100)
+    read_table(path)  # imports Arrow
+    tracemalloc.start()
+    with open_table(path) as table:
+        rows = sum(map(len, table.blocks))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert rows == 400_000
+    assert peak < path.stat().st_size / 8
