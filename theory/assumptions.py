@@ -9,7 +9,7 @@ from typing import Any
 
 
 def curvature_slack(dot: Callable[[Any, Any], Any], gradient: Any, step: Any, low: Any, high: Any) -> Any:
-    """⟨g − low·z, high·z − g⟩, which is ≥ 0 if g is the change of gradient over z and curvatures lie in [low, high]."""
+    """⟨g − low·z, high·z − g⟩, which is ≥ 0 if the gradient changes by g over z at such curvatures."""
     return dot(gradient - low * step, high * step - gradient)
 
 
@@ -40,10 +40,18 @@ TRUSTED_BASE = {
     "over a step z obeys ⟨g − low·z, high·z − g⟩ ≥ 0.",
     "split": "If ⟨g − mz, Lz − g⟩ ≥ 0, the inner product is a sum X + Y of two positive semidefinite forms "
     "with ⟨g, a⟩ = m·X(z, a) + L·Y(z, a) for every a.",
-    "unbiased noise": "Noise of mean zero is orthogonal, in expectation, to all that is known before the step. "
-    "The mean of B independent copies has 1/B of its second moment.",
+    "unbiased noise": "Noise of mean zero is orthogonal, in expectation, to all that is known before "
+    "the step. The mean of B independent copies has 1/B of its second moment.",
     "trace": "The trace of a covariance matrix in dimension d is at most d times its norm.",
     "maximum": "Two maxima over the same actions differ by at most the largest difference of an entry.",
-    "semidefinite": "A symmetric matrix is positive semidefinite if its principal minors are ≥ 0, and definite "
-    "if its leading ones are > 0. The entrywise products of two semidefinite matrices sum to ≥ 0.",
+    "semidefinite": "A symmetric matrix is positive semidefinite if its principal minors are ≥ 0, "
+    "and definite if its leading ones are > 0. "
+    "The entrywise products of two semidefinite matrices sum to ≥ 0.",
+    # Only the ledger of the paper uses those below.
+    "expectation": "Expectation is linear and keeps order, and may first be taken given the past.",
+    "Jensen": "The square of a mean is at most the mean of the square.",
+    "eigenvalues": "At a unit vector, a quadratic form is at most its largest eigenvalue.",
+    "spectral radius": "If a linear map has a spectral radius below 1, its powers have a sum, and 0 is its "
+    "only fixed point.",
+    "Gaussian moments": "For x ~ N(0, I), E xxᵀ = I and E xxᵀMxxᵀ = M + Mᵀ + tr(M)·I.",
 }

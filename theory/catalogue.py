@@ -1,12 +1,14 @@
 """Every formula, written once: its name, what it is, and its expression."""
 
-from sympy import Abs, Eq, Integer, Min, Symbol, Trace, sqrt
+from sympy import Abs, Eq, Integer, Max, Min, Symbol, Trace, sqrt
 
+from theory.assumptions import noise_bound
 from theory.matrices import A, Lambda, N, Sigma_star, Xi, identity, theta_star, xi
 from theory.symbols import C, L, S, d, eta, gamma, m, t
 
 k = Symbol("k")  # lag
 r = Symbol("r")  # ‖θ − θ*‖
+mu = Symbol("mu")  # the least curvature of a sample loss
 initial = Symbol("initial")  # the bounded quantity at t = 0
 noise = Symbol("noise")  # E‖ε‖² under the stationary law
 lipschitz = Symbol("lipschitz")  # Lipschitz constant of f
@@ -40,9 +42,13 @@ REGRESSION = {
 }
 
 LEMMA_B1 = {
-    "lemma-B.1/noise": ("The bound on ‖Cov ε‖ at distance r from θ*", S + C * r + C * r**2),
+    "lemma-B.1/noise": ("The bound on ‖Cov ε‖ at distance r from θ*", noise_bound(S, C, r, r**2)),
     "lemma-B.1/max-step": ("Lemma B.1 holds below this step", Min(1 / L, 2 * m / (2 * m**2 + 3 * C * d))),
     "lemma-B.1/rate": ("The factor on E‖θ − θ*‖² in one step", 1 - eta * m),
+    "lemma-B.1/noise-term": (
+        "What the paper's proof adds to (1 − ηm)² for the noise",
+        3 * C * eta**2 * d / 2,
+    ),
     "lemma-B.1/offset": ("What the noise adds in one step", eta**2 * d * (S + C / 2)),
     "lemma-B.1/bound": (
         "The bound (19) on E‖θₜ − θ*‖²",
@@ -65,6 +71,15 @@ LEMMA_B2 = {
     "lemma-B.2/noise-term": ("What the paper's proof adds to that factor for the noise", 4 * eta**2 * L**2),
     "lemma-B.2/sharp-rate": ("The least factor for L-smooth samples", 1 - 2 * eta * m + eta**2 * L**2),
     "lemma-B.2/sharp-max-step": ("The factor 1 − ηm holds exactly up to this step", m / L**2),
+    "lemma-B.2/curvature-rate": (
+        "The least factor when the curvatures of the sample losses lie in [mu, L]",
+        Max(1 - 2 * eta * m + eta**2 * ((mu + L) * m - mu * L), (1 - eta * L) ** 2),
+    ),
+    "lemma-B.2/convex-max-step": ("For convex samples, 1 − ηm holds exactly up to this step", 1 / L),
+    "lemma-B.2/strongly-convex-max-step": (
+        "For strongly convex samples, 1 − ηm holds exactly up to this step",
+        (2 * L - m) / L**2,
+    ),
     "lemma-B.2/stable-step": ("Some factor below 1 holds exactly below this step", 2 * m / L**2),
 }
 
@@ -98,6 +113,10 @@ THEOREMS = {
     "theorem-3.3/growth": (
         "The bound of A.5 on E‖Q‖∞ after one step",
         (1 - eta + eta * gamma) * initial + eta,
+    ),
+    "theorem-3.3/cauchy-bound": (
+        "A bound on W₁ between the laws of Q at time t and at any later time",
+        (1 - eta + eta * gamma) ** t * (2 * initial + 1 / (1 - gamma)),
     ),
     "theorem-3.3/bound": (
         "The bound of A.5 on E‖Qₜ‖∞",

@@ -4,15 +4,12 @@ The sample (Ξ, w) has mean zero and is independent of the past. Nothing is assu
 depend on each other.
 """
 
-from collections.abc import Mapping
-
-from sympy import MatAdd, MatMul, MatrixExpr, MatrixSymbol, ZeroMatrix
+from sympy import MatrixExpr, MatrixSymbol
 
 from theory import updates
+from theory.expectation import expectation
 from theory.matrices import A, Delta, Lambda, N, Sigma_star, Xi, theta_star, w, xi
 from theory.symbols import d, eta
-
-Moments = Mapping[tuple[MatrixExpr, ...], MatrixExpr]
 
 mean = MatrixSymbol("mu", d, 1)  # E Δ
 first_error = MatrixSymbol("Delta_0", d, 1)  # θ₀ − θ*
@@ -35,41 +32,16 @@ def drift_at_solution() -> MatrixExpr:
 
 def next_mean() -> MatrixExpr:
     """E(θ₊ − θ*)."""
-    return expectation(next_error(), {(Delta,): mean})
+    return expectation(next_error(), {(Delta,): mean}, centred=[_SAMPLE])
 
 
 def next_second_moment() -> MatrixExpr:
     """E(θ₊ − θ*)(θ₊ − θ*)ᵀ, when Δ has mean zero and covariance Λ."""
     error = next_error()
     moments = {(Xi, Delta, Delta.T, Xi.T): N, (Delta, Delta.T): Lambda, (w, w.T): Sigma_star}
-    return expectation(error @ error.T, moments, centred=(Delta,))
+    return expectation(error @ error.T, moments, centred=[_SAMPLE, (Delta,)])
 
 
 def next_lag_covariance() -> MatrixExpr:
     """E(θ₀ − θ*)(θ₊ − θ*)ᵀ, when the step before has the lag covariance Γ."""
-    return expectation(first_error @ next_error().T, {(first_error, Delta.T): earlier_lag})
-
-
-def expectation(expression: MatrixExpr, moments: Moments, centred: tuple[MatrixExpr, ...] = ()) -> MatrixExpr:
-    """Take the expectation term by term.
-
-    A term that is linear in the sample, or in a `centred` part of the past, has mean zero by
-    independence. In any other term the random factors must form one of the `moments`.
-    """
-    total = ZeroMatrix(*expression.shape)
-    for term in MatAdd.make_args(expression.doit().expand()):
-        scalar, product = term.as_coeff_mmul()
-        factors = tuple(factor for factor in product.args if factor.is_Matrix)
-        if not any(sum(factor.has(*group) for factor in factors) == 1 for group in (_SAMPLE, centred)):
-            total += scalar * MatMul(*_with_moment(factors, moments))
-    return total.doit()
-
-
-def _with_moment(factors: tuple[MatrixExpr, ...], moments: Moments) -> tuple[MatrixExpr, ...]:
-    places = [i for i, factor in enumerate(factors) if factor.has(Delta, first_error, *_SAMPLE)]
-    if not places:
-        return factors
-    start, end = places[0], places[-1] + 1
-    if factors[start:end] not in moments:
-        raise ValueError(f"the expectation of {MatMul(*factors[start:end])} is not among the known moments")
-    return (*factors[:start], moments[factors[start:end]], *factors[end:])
+    return expectation(first_error @ next_error().T, {(first_error, Delta.T): earlier_lag}, centred=[_SAMPLE])

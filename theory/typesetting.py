@@ -15,6 +15,9 @@ _NAMES = {
     "gamma": ("γ", r"\gamma"),
     "rho": ("ρ", r"\rho"),
     "mu": ("μ", r"\mu"),
+    "epsilon": ("ε", r"\varepsilon"),
+    "theta": ("θ", r"\theta"),
+    "tau": ("τ", r"\tau"),
     "xi": ("ξ", r"\xi"),
     "Xi": ("Ξ", r"\Xi"),
     "Gamma": ("Γ", r"\Gamma"),
@@ -34,15 +37,19 @@ _SPELLING = {
 }  # fmt: skip
 
 
+def _scalar(term: Any) -> Any:
+    return term.as_coeff_mmul()[0] if term.is_Matrix else term
+
+
 def _is_negative(term: Any) -> bool:
-    return bool(term.could_extract_minus_sign())
+    return bool(_scalar(term).could_extract_minus_sign())
 
 
 def _in_reading_order(total: Any) -> list[Any]:
     """Rising powers of η, short terms first, and no leading minus sign."""
 
     def size(term: Any) -> tuple[Any, ...]:
-        scalar = term.as_coeff_mmul()[0] if term.is_Matrix else term
+        scalar = _scalar(term)
         power = scalar.as_coeff_exponent(eta)[1] if scalar.as_coeff_exponent(eta)[0] != scalar else 0
         return (not term.has(sympy.Symbol("t")), power, len(term.free_symbols), abs(scalar.as_coeff_Mul()[0]))
 
@@ -83,6 +90,12 @@ class _Text(_Sums, StrPrinter):  # type: ignore[misc]
         return _NAMES.get(symbol.name, (symbol.name,))[0].replace("*", "\0")
 
     _print_MatrixSymbol = _print_Symbol
+
+    def _print_MatMul(self, product: Any) -> str:
+        scalar, matrices = product.as_coeff_matrices()
+        factor = self._print(scalar)
+        factor = {"1": "", "-1": "-"}.get(factor, f"({factor})" if scalar.is_Add or "/" in factor else factor)
+        return factor + "".join(map(self._term, matrices))
 
     def _print_Abs(self, value: Any) -> str:
         inside = value.args[0]

@@ -1,0 +1,27 @@
+"""Sections A and B of the appendix, one module for each main result or group of them."""
+
+from proofs_checks.ledger.paper import (
+    covariances,
+    lemma_b1,
+    lemma_b2,
+    lemma_b3,
+    limit_theorems,
+    linear,
+    q_learning,
+    sgd,
+)
+
+_SECTIONS = (
+    limit_theorems.scalar,
+    limit_theorems.vector,
+    limit_theorems.proposition,
+    covariances.stationary,
+    covariances.long_run,
+    linear.section,
+    sgd.section,
+    q_learning.section,
+    lemma_b1.section,
+    lemma_b2.section,
+    lemma_b3.section,
+)
+STEPS = {step.label: step for section in _SECTIONS for step in section.steps}

@@ -1,0 +1,1 @@
+"""Certificates for matrix identities that hold in every dimension."""

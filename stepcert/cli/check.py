@@ -1,0 +1,39 @@
+"""`stepcert check`."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from stepcert.cli.output import JsonFlag, LeanFlag, console, exit_code, print_json
+
+
+def check(
+    labels: Annotated[
+        list[str] | None, Argument(metavar="[LABEL]...", help="Show these step by step, such as B.3 or 18.")
+    ] = None,
+    every_step: Annotated[
+        bool, Option("--all", help="List every step with its verdict, one a line.")
+    ] = False,
+    proofs: Annotated[bool, Option("--proofs", help="Write out each certificate as well.")] = False,
+    seed: Annotated[int, Option(help="The seed of the simulations.")] = 0,
+    time_limit: Annotated[float, Option(help="Seconds for each proof; it is undecided past that.")] = 30.0,
+    lean: LeanFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Give a verdict on each result and proof step of the paper's appendix."""
+    from proofs_checks import ledger as paper
+    from stepcert.cli import check_text
+
+    ledger = paper.check(labels or (), seed=seed, time_limit=time_limit, lean=lean)
+    if as_json:
+        print_json(ledger.to_json(proofs=proofs))
+    else:
+        if every_step:
+            parts = check_text.index(ledger)
+        elif labels or proofs:
+            parts = check_text.step_by_step(ledger, proofs)
+        else:
+            parts = check_text.overview(ledger)
+        check_text.show(console(), [*parts, *check_text.conclusion(ledger)])
+    raise typer.Exit(exit_code((entry.verdict, entry.expected) for entry in ledger))

@@ -1,0 +1,139 @@
+"""The ledger on a terminal."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from rich.console import Console
+from rich.text import Text
+
+from proofs_checks.ledger import Entry, Ledger
+from proofs_checks.verdicts import Verdict
+from stepcert.cli.output import VERDICT_STYLES
+
+_MOST_SURPRISES = 8
+_WIDEST = 110
+
+
+class Paragraph(NamedTuple):
+    text: Text | str = ""
+    indent: int = 0
+    hanging: int = 0  # more indent, for the lines after the first
+
+
+def show(console: Console, paragraphs: Iterable[Paragraph]) -> None:
+    for text, indent, hanging in paragraphs:
+        width = max(min(console.width, _WIDEST) - indent, 20)
+        styled = Text.assemble(text)
+        first = styled.wrap(console, width)[0]
+        rest = styled[len(first) :]
+        following = rest.wrap(console, max(width - hanging, 20)) if rest.plain.strip() else []
+        for margin, line in ((indent, first), *((indent + hanging, line) for line in following)):
+            line.rstrip()
+            start = len(line) - len(line.plain.lstrip()) if line is not first else 0
+            console.print(Text.assemble(" " * margin, line[start:]), soft_wrap=True)
+
+
+def overview(ledger: Ledger) -> Iterator[Paragraph]:
+    """The main results and the errors, on one screen."""
+    yield Paragraph(Text("Xie and Zhang (NeurIPS 2022), sections A and B of the appendix", "bold"))
+    yield Paragraph()
+    rows = [(e.label, e.title, _verdict(e), _basis(e)) for e in ledger.main_results]
+    yield from _table([("Result", "", "Verdict", "Rests on"), *rows])
+    yield Paragraph()
+    yield Paragraph(Text("Errors, each with an exact counterexample", "bold"))
+    for error in ledger.errors:
+        dagger = " †" * bool(error.reading)
+        yield Paragraph(
+            Text.assemble((error.label, VERDICT_STYLES[error.verdict]), f": {error.title}{dagger}"), 2
+        )
+        repair = _verdict(ledger[str(error.repaired_by)])
+        yield Paragraph(Text.assemble("Repair (", repair, f"): {error.repair}"), 4, 2)
+    yield Paragraph("† on our reading of the main text, which we have not seen", 2)
+    yield Paragraph()
+    gaps = Counter(e.label.split("/")[0] for e in ledger if e.verdict == Verdict.GAP)
+    where = ", ".join(f"{count} under {_short(label)}" for label, count in gaps.items())
+    yield Paragraph(f"Gaps, each with a mend: {where}.")
+    yield Paragraph("See a result step by step with `stepcert check B.3`; list all with --all.")
+
+
+def index(ledger: Ledger) -> Iterator[Paragraph]:
+    yield from _table([(_verdict(entry), entry.label) for entry in ledger])
+
+
+def step_by_step(ledger: Ledger, proofs: bool) -> Iterator[Paragraph]:
+    for number, entry in enumerate(ledger):
+        yield from [Paragraph()] * bool(number)
+        yield Paragraph(Text.assemble((entry.label, "bold"), "  ", _verdict(entry), f"  {entry.title}"), 0, 2)
+        yield Paragraph(entry.statement, 2)
+        yield from _labelled("Assumes", "; ".join(entry.assumptions))
+        yield from _labelled("Reading", entry.reading)
+        for item in entry.evidence:
+            yield from _labelled(item.method.capitalize(), item.summary)
+            yield from (Paragraph(line, 4, 2) for line in item.details)
+            yield from (Paragraph(line.text, 6, 4) for line in (item.proof if proofs else ()))
+        yield from _labelled("Undecided", entry.reason)
+        yield from _labelled("Lean", "accepted it too" * ("lean" in entry.checked_by))
+        yield from _labelled("Depends on", ", ".join(entry.depends_on))
+        yield from _labelled("Cited", ", ".join(entry.rests_on))
+        yield from _labelled("Textbook facts", ", ".join(entry.trusts))
+        yield from _labelled("Follows from the error in", entry.caused_by or "")
+        yield from _labelled(
+            "Repair", entry.repair + (f" See {entry.repaired_by}." if entry.repaired_by else "")
+        )
+        yield from _labelled("Note", entry.note)
+
+
+def conclusion(ledger: Ledger) -> Iterator[Paragraph]:
+    counts = Counter(entry.verdict for entry in ledger)
+    yield Paragraph()
+    yield Paragraph(", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]) + ".")
+    if any(item.method == "simulation" for entry in ledger for item in entry.evidence):
+        rate = f"{ledger.false_alarm_rate:g}".replace("e-0", "e-")
+        yield Paragraph(f"Simulations: seed {ledger.seed}, false-alarm rate {rate} for all together.")
+    if ledger.as_expected:
+        yield Paragraph(Text("Every verdict is the expected one.", "green"))
+        return
+    yield Paragraph(Text(f"Not as expected: {len(ledger.surprises)}", "bold red"))
+    # A step that only waits for another would hide the cause.
+    by_cause = sorted(ledger.surprises, key=lambda entry: entry.reason.startswith("it depends on"))
+    for entry in by_cause[:_MOST_SURPRISES]:
+        why = entry.reason and f": {entry.reason}"
+        yield Paragraph(
+            Text.assemble(f"{entry.label} is ", _verdict(entry), f", not {entry.expected}{why}"), 2, 2
+        )
+    if by_cause[_MOST_SURPRISES:]:
+        yield Paragraph(f"and {len(by_cause) - _MOST_SURPRISES} more; list them with --all", 2)
+
+
+def _verdict(entry: Entry) -> Text:
+    return Text(entry.verdict, VERDICT_STYLES[entry.verdict])
+
+
+def _short(label: str) -> str:
+    return label.removeprefix("theorem-")
+
+
+def _basis(entry: Entry) -> str:
+    if entry.verdict == Verdict.CITED:
+        return "the literature"
+    theorems = [_short(label) for label in entry.rests_on if "/" not in label]
+    steps = len(entry.rests_on) - len(theorems)
+    cited = " +".join([*theorems, *[str(steps)] * bool(steps)])
+    return ", ".join([*entry.checked_by, *[f"{cited} cited"] * bool(cited)])
+
+
+def _labelled(name: str, content: str) -> Iterator[Paragraph]:
+    if content:
+        yield Paragraph(Text.assemble((f"{name}: ", "dim"), content), 2, 2)
+
+
+def _table(rows: list[tuple[Text | str, ...]]) -> Iterator[Paragraph]:
+    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (
+            Text.assemble(cell, " " * (width - len(cell))) for cell, width in zip(row, widths, strict=True)
+        )
+        line = Text.assemble(*cells)
+        line.rstrip()
+        yield Paragraph(line, 0, 4)
