@@ -8,12 +8,22 @@ from proofs_checks.certificates.checker import InvalidCertificateError, check_ce
 from proofs_checks.certificates.files import from_entry, read_entries
 from proofs_checks.certificates.proofs import Certificate
 from proofs_checks.claims.polynomials import TooLargeError
+from proofs_checks.claims.statement import parse_claim
+from proofs_checks.explaining import statement_lines
 
 
 @dataclass(frozen=True)
 class Entry:
     certificate: Certificate | None  # None if it cannot even be read
     fault: str | None
+
+    def __str__(self) -> str:
+        if self.certificate is None:
+            return f"not valid: {self.fault}"
+        claim = self.certificate.claim
+        outcome = f"not valid: {self.fault}. It does not show this:" if self.fault else "valid. It proves:"
+        lines = (f"  {line.text}" for line in statement_lines(parse_claim(claim)))
+        return "\n".join([f"{claim.label}: {outcome}", *lines])
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,16 @@ class Recheck:
 
     def __bool__(self) -> bool:
         return self.valid
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.entries))
+
+    def to_json(self) -> dict[str, Any]:
+        entries = [
+            {"claim": e.certificate and e.certificate.claim.to_keys(), "valid": not e.fault, "fault": e.fault}
+            for e in self.entries
+        ]
+        return {"valid": self.valid, "certificates": entries}
 
 
 def _rechecked(data: Any) -> Entry:

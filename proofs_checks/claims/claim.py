@@ -66,6 +66,8 @@ class Claim:
                 read[name] = _READERS.get(name, _text)(name, value)
         if "family" not in read:
             raise InputError(f"family is missing; choose from {', '.join(FAMILIES)}")
+        if not read.get("name", "").isprintable():
+            raise InputError(f"the name {read['name']!r} has control characters; keep it to one line of text")
         return cls(**read)
 
     def to_keys(self) -> dict[str, Any]:

@@ -27,6 +27,11 @@ class Expr:
         self.branches: bool = op in BRANCHING or any(arg.branches for arg in args)
         self._hash = hash((op, args, name, value.numerator, value.denominator))
 
+    def __repr__(self) -> str:
+        return self.name or (
+            f"{self.op}({', '.join(map(repr, self.args))})" if self.args else str(self.value)
+        )
+
     def __hash__(self) -> int:
         return self._hash
 

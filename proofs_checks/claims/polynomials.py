@@ -77,13 +77,21 @@ class Ratios:
         return power(a, exponent), power(b, exponent)
 
     def expanded(self, poly: Poly) -> Expr:
-        """The sum of the terms, positive ones first."""
+        """The sum of the terms by rising degree, but with a positive one first."""
         terms = []
-        for exponents, coefficient in sorted(poly.terms(), key=lambda term: (term[1] < 0, sum(term[0]))):
+        for exponents, coefficient in sorted(poly.terms(), key=lambda term: (sum(term[0]), term[1] < 0)):
             powers = [base ** int(e) for base, e in zip(self.meanings.values(), exponents, strict=True) if e]
             term = reduce(mul, powers, number(abs(int(coefficient.p)))) / int(coefficient.q)
             terms.append(term if coefficient > 0 else -term)
-        return total(terms)
+        return _positive_first(terms)
+
+    def collected(self, poly: Poly, denominator: Poly) -> Expr:
+        """By rising powers of the first variable, each with its factored coefficient."""
+        by_power: dict[int, dict[tuple[int, ...], fmpq]] = {}
+        for exponents, coefficient in poly.terms():
+            by_power.setdefault(sum(map(int, exponents[:1])), {})[exponents] = coefficient
+        groups = (self.ring.from_dict(by_power[n]) for n in sorted(by_power))
+        return _positive_first([self.factored(*_lowest(group, denominator)) for group in groups])
 
     def factored(self, numerator: Poly, denominator: Poly) -> Expr:
         above, below = self._factors(numerator), self._factors(denominator)
@@ -110,7 +118,14 @@ class Ratios:
         forms = [self.factored(numerator, denominator)]
         if denominator.is_constant():
             forms.append(self.expanded(numerator / denominator))
+        if not any(denominator.degrees()[:1]):
+            forms.append(self.collected(numerator, denominator))
         return min(forms, key=lambda form: len(text(form)))
+
+
+def _positive_first(terms: list[Expr]) -> Expr:
+    first = next((i for i, term in enumerate(terms) if term.op != "neg"), 0)
+    return total([*terms[first : first + 1], *terms[:first], *terms[first + 1 :]])
 
 
 def _lowest(numerator: Poly, denominator: Poly) -> Ratio:

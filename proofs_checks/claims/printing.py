@@ -60,6 +60,8 @@ class _Text:
                 return _decimal(expr.value)
             case "symbol":
                 return self.word(expr.name)
+            case "bracket":
+                return self.brackets.format(self(args[0]))
             case "neg":
                 return "-" + self(args[0], 4)
             case "+":

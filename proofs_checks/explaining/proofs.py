@@ -9,7 +9,7 @@ from proofs_checks.certificates.proofs import Certificate
 from proofs_checks.claims import printing
 from proofs_checks.claims.expressions import ZERO, Expr, symbol, total
 from proofs_checks.claims.polynomials import simplified
-from proofs_checks.claims.reduction import Matrix, reduce_claim
+from proofs_checks.claims.reduction import Matrix, Reduction, reduce_claim
 from proofs_checks.claims.statement import Statement, parse_claim
 from proofs_checks.claims.vectors import gradient_point
 from proofs_checks.explaining.lines import Line, Math, escaped
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 _MOST_IDENTITIES, _LONGEST_IDENTITY = 16, 240
 _TIMES = Math("# * @", r"# \cdot @")
 _INTERPOLATION = Math("<g - m*z, L*z - g>", r"\langle g - m z, L z - g\rangle")
-_FORMS = Math("X", "X"), Math("Y", "Y")
 
 
 def _inequality(name: str, statement: Statement) -> tuple[Math, str]:
@@ -49,107 +48,90 @@ def _inequality(name: str, statement: Statement) -> tuple[Math, str]:
 
 
 def _notation(statement: Statement) -> list[Line]:
-    X, Y = _FORMS
+    z, g, X, Y = map(symbol, "zgXY")
     if statement.family == "q-contraction":
-        parts = Math("N = X + Y", "N = X + Y"), " and ", Math("X - Y", "X - Y")
+        parts = Math("N = X + Y", "N = X + Y"), " and ", X - Y, ", with ", Math("X, Y >= 0", r"X, Y \ge 0")
         return [
-            Line(
-                "Write the sup distance and the difference at one entry as ",
-                *parts,
-                ", with ",
-                Math("X, Y >= 0", r"X, Y \ge 0"),
-                ".",
-            ),
+            Line("Write the sup distance and the difference at one entry as ", *parts, "."),
             Line(
                 "Let ",
                 symbol("b"),
                 " be the difference of the two maxima at the next state; the rewards cancel.",
             ),
         ]
-    z, g = symbol("z"), symbol("g")
     if statement.family == "sgd-moment":
-        first = Line(
-            "Let ",
-            z,
-            " be the error, ",
-            g,
-            " the mean gradient and ",
-            symbol("e"),
-            " a unit vector along ",
-            z,
-            ".",
-        )
+        unit = symbol("e"), " a unit vector along ", z
+        first = Line("Let ", z, " be the error, ", g, " the mean gradient and ", *unit, ".")
     else:
         point = gradient_point(statement.update)
         at = Math("z = @", "z = @")(total(point[x] * symbol(x) for x in statement.update))
+        gradients = symbol("G"), " of the sample gradients, and ", Math("g = E G", r"g = \mathbb{E}\,G")
         first = Line(
-            "Take differences between the runs: ",
-            at,
-            " where the gradient is taken, ",
-            symbol("G"),
-            " of the sample gradients, and ",
-            Math("g = E G", r"g = \mathbb{E}\,G"),
-            ".",
+            "Take differences between the runs: ", at, " where the gradient is taken, ", *gradients, "."
         )
+    if len(reduce_claim(statement).blocks[0]) == 1:
+        curvature = Math("<g, z> = h*|z|^2", r"\langle g, z\rangle = h \|z\|^2")
+        return [first, Line("Write ", curvature, ", so that ", Math("m <= h <= L", r"m \le h \le L"), ".")]
     split = Math("<g, a> = m*X(z, a) + L*Y(z, a)", r"\langle g, a\rangle = m X(z, a) + L Y(z, a)")
-    return [
-        first,
-        Line("The inner product is a sum of semidefinite forms ", X, " and ", Y, " with ", split, "."),
-    ]
+    forms = "The inner product is a sum of semidefinite forms ", X, " and ", Y
+    return [first, Line(*forms, " with ", split, " for every ", symbol("a"), ".")]
 
 
-def _block(block: Matrix, form: Math, statement: Statement) -> Math:
-    entries = [[simplified(entry) for entry in row] for row in block]
-    basis = ", ".join(list(statement.update) if statement.family == "sgd-contraction" else "ze"[: len(block)])
-    typeset = ", ".join(printing.latex(symbol(name)) for name in basis.split(", "))
-    if statement.family == "q-contraction":
-        return _TIMES(entries[0][0], form)
-    if len(block) == 1:
-        return _TIMES(
-            entries[0][0], Math(f"{form.text}({basis}, {basis})", f"{form.latex}({typeset}, {typeset})")
-        )
-    rows = "; ".join(", ".join(map(printing.text, row)) for row in entries)
-    cells = r" \\ ".join(" & ".join(map(printing.latex, row)) for row in entries)
+def _matrix_term(block: Matrix, form: str, basis: list[Expr]) -> Math:
+    rows = "; ".join(", ".join(map(printing.text, row)) for row in block)
+    cells = r" \\ ".join(" & ".join(map(printing.latex, row)) for row in block)
     return Math(
-        f"[{rows}] . {form.text}[{basis}]",
-        rf"\begin{{pmatrix}} {cells} \end{{pmatrix}} \bullet {form.latex}[{typeset}]",
+        f"[{rows}] . {form}[{', '.join(map(printing.text, basis))}]",
+        rf"\begin{{pmatrix}} {cells} \end{{pmatrix}} \bullet {form}[{', '.join(map(printing.latex, basis))}]",
     )
+
+
+def _rest(statement: Statement, reduction: Reduction) -> tuple[list[Line], str]:
+    """What is left once the inequalities are subtracted, and the sign that it needs."""
+    first, second = ([[simplified(entry) for entry in row] for row in block] for block in reduction.blocks)
+    sign = "positive" if statement.contracts else "not negative"
+    if statement.family == "q-contraction":
+        terms = [
+            _TIMES(b[0][0], symbol(form)) for b, form in ((first, "X"), (second, "Y")) if b[0][0] != ZERO
+        ]
+        return [Line(term, indent=1) for term in terms], f"the factors of X and Y are {sign}"
+    basis = list(map(symbol, statement.update if statement.family == "sgd-contraction" else "ze"))
+    if len(first) == 1:
+        term = Math("c(h)*|@|^2", r"c(h)\, \|@\|^2")(basis[0])
+        ends = Math("c(m) = @", "c(m) = @")(first[0][0]), " and ", Math("c(L) = @", "c(L) = @")(second[0][0])
+        return [Line(term, ", for the linear function with ", *ends, ".", indent=1)], f"both ends are {sign}"
+    lines = [
+        Line(_matrix_term(block, form, basis), indent=1) for block, form in ((first, "X"), (second, "Y"))
+    ]
+    dot = Line("Here a dot sums the entrywise products with the Gram matrix of the form.")
+    kind = "definite" if statement.contracts else "semidefinite"
+    return [*lines, dot], f"both matrices are positive {kind} by their minors"
 
 
 def proof_lines(certificate: Certificate) -> Iterator[Line]:
     statement = parse_claim(certificate.claim)
     reduction, implication = reduce_claim(statement), implication_of(statement)
     yield from _notation(statement)
-    at_one = ", at a rate of 1," if statement.contracts else ""
-    rest = (
-        ", up to terms that an offset covers,"
-        if statement.contracts and statement.family == "sgd-moment"
-        else ""
-    )
-    yield Line(f"The right side minus the left{at_one} is{rest} the sum of")
+    proviso = ""
+    if statement.contracts:
+        covered = " and up to terms that an offset covers" if statement.family == "sgd-moment" else ""
+        proviso = f", at a rate of 1{covered},"
+    yield Line(f"The right side minus the left{proviso} is the sum of")
     for name, multiplier in reduction.multipliers.items():
         if (weight := simplified(multiplier)) != ZERO:
             quantity, why = _inequality(name, statement)
-            yield Line(_TIMES(weight, quantity), f"   ({why})", indent=1)
-    for block, form in zip(reduction.blocks, _FORMS, strict=True):
-        yield Line(_block(block, form, statement), indent=1)
-    if len(reduction.blocks[0]) > 1:
-        kind = "definite" if statement.contracts else "semidefinite"
-        yield Line("Here a dot sums the entrywise products with the Gram matrix of the form.")
-        signs = f"The multipliers are not negative, and the matrices are positive {kind} by their minors"
-    else:
-        signs = "No multiplier is negative" + (
-            ", and the last two are positive" if statement.contracts else ""
-        )
+            yield Line(_TIMES(weight, quantity), f"   (not negative: {why})", indent=1)
+    rest, needed = _rest(statement, reduction)
+    yield from rest
+    signs = f"No multiplier is negative, and {needed}"
     identities = list(islice(sign_lines(certificate.arguments, implication.contexts()), _MOST_IDENTITIES + 1))
     if len(identities) > _MOST_IDENTITIES or any(len(line.text) > _LONGEST_IDENTITY for line in identities):
         yield Line(f"{signs}; the identities that show it are long, and stand in the certificate.")
-    else:
-        yield Line(
-            signs,
-            ", as each factor on the right is a hypothesis, a square or shown before:" if identities else ".",
-        )
+    elif identities:
+        yield Line(f"{signs}, by the hypotheses and these identities:")
         yield from identities
+    else:
+        yield Line(f"{signs}, by the hypotheses.")
     yield unrolled_line(statement)
 
 

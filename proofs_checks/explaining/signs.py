@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import reduce
+from itertools import chain, islice
 from operator import mul
 
 from proofs_checks.certificates import proofs
 from proofs_checks.certificates.checker import conclusion
 from proofs_checks.certificates.context import Context, Fact, with_fact
 from proofs_checks.claims.expressions import ZERO, Expr, total
-from proofs_checks.claims.polynomials import Ratios
+from proofs_checks.claims.polynomials import Poly, Ratios, key
 from proofs_checks.explaining.lines import Line, Math
 
 _EQUAL = Math("@ = @", "@ = @")
@@ -23,51 +24,56 @@ class _Writer:
     def inequality(self, fact: Fact) -> Expr:
         return Expr("<" if fact.strict else "<=", ZERO, self.ratios.shortest(fact.poly))
 
+    def whole(self, poly: Poly) -> Expr:
+        """The polynomial in one piece, so that a reader sees which hypothesis it is."""
+        expr = self.ratios.expanded(poly)
+        return Expr("bracket", expr) if expr.op == "+" else expr
+
     def term(self, proof: proofs.Proof, facts: Mapping[str, Fact], lemmas: list[proofs.Proof]) -> Expr:
         """The proof as a sum of products of things ≥ 0. Those that need lines of their own join `lemmas`."""
+        shown = conclusion(proof, facts).poly
         match proof:
-            case proofs.Sum(terms):
+            case proofs.Sum(terms) if shown.total_degree() > 1:
                 return total(self.term(term, facts, lemmas) for term in terms)
             case proofs.Product(factors):
                 counts = Counter(self.term(factor, facts, lemmas) for factor in factors)
                 return reduce(mul, (factor**count for factor, count in counts.items()))
             case proofs.Square(base):
-                return self.ratios.expanded(base) ** 2
-            case proofs.Known(poly) | proofs.Constant(poly):
-                return self.ratios.expanded(poly)
+                return self.whole(base) ** 2
         lemmas.append(proof)
-        return self.ratios.expanded(conclusion(proof, facts).poly)
+        return self.whole(shown)
 
     def proof(self, proof: proofs.Proof, facts: Mapping[str, Fact], indent: int) -> Iterator[Line]:
         shown = conclusion(proof, facts)
-        if (
-            isinstance(proof, proofs.Known | proofs.Constant)
-            or (name := (str(shown), frozenset(facts))) in self.written
-        ):
+        name = key(shown.poly), frozenset(facts)
+        if name in self.written or _is_plain(proof, shown.poly):
             return
-        self.written.add(name)
         if isinstance(proof, proofs.Cases):
-            for side, branch in (
-                (Fact(proof.on, False), proof.nonnegative),
-                (Fact(-proof.on, True), proof.negative),
-            ):
+            sides = (Fact(proof.on, False), proof.nonnegative), (Fact(-proof.on, True), proof.negative)
+            for side, branch in sides:
                 yield Line(
                     "Where ", self.inequality(side), ", also ", self.inequality(shown), ".", indent=indent
                 )
                 yield from self.proof(branch, with_fact(facts, side), indent + 1)
-            return
-        if isinstance(proof, proofs.Absurd):
+        elif isinstance(proof, proofs.Absurd):
             yield from self.contradiction(proof.falsehood, facts, indent)
-            return
+        elif isinstance(proof, proofs.Product):
+            for factor in proof.factors:
+                yield from self.proof(factor, facts, indent)
+        else:
+            yield from self.identity(proof, facts, indent)
+        self.written.add(name)
+
+    def identity(self, proof: proofs.Proof, facts: Mapping[str, Fact], indent: int) -> Iterator[Line]:
         lemmas: list[proofs.Proof] = []
-        left = self.ratios.expanded(shown.poly)
+        left = self.ratios.expanded(conclusion(proof, facts).poly)
         if isinstance(proof, proofs.Quotient):
             left, proof = self.term(proof.multiplier, facts, lemmas) * left, proof.multiple
-        right = self.term(proof, facts, lemmas)
+        terms = proof.terms if isinstance(proof, proofs.Sum) else [proof]
+        right = total(self.term(term, facts, lemmas) for term in terms)
         for lemma in lemmas:
             yield from self.proof(lemma, facts, indent)
-        if left != right:
-            yield Line(_EQUAL(left, right), indent=indent)
+        yield Line(_EQUAL(left, right), indent=indent)
 
     def contradiction(
         self, falsehood: proofs.Proof, facts: Mapping[str, Fact], indent: int
@@ -87,13 +93,24 @@ class _Writer:
                 yield from self.argument(then, context.assuming(conclusion(proof, context.facts)), indent)
             case proofs.Split(on, nonnegative, negative):
                 for side, branch in ((Fact(on, False), nonnegative), (Fact(-on, True), negative)):
-                    yield Line("Where ", self.inequality(side), ":", indent=indent)
-                    yield from self.argument(branch, context.assuming(side), indent + 1)
+                    lines = self.argument(branch, context.assuming(side), indent + 1)
+                    first = list(islice(lines, 1))
+                    end = ":" if first else ", the signs are plain."
+                    yield from chain(
+                        [Line("Where ", self.inequality(side), end, indent=indent)], first, lines
+                    )
             case proofs.Contradiction(falsehood):
                 yield from self.contradiction(falsehood, context.facts, indent)
             case _:
                 for proof in argument.proofs:
                     yield from self.proof(proof, context.facts, indent)
+
+
+def _is_plain(proof: proofs.Proof, shown: Poly) -> bool:
+    """Sums such as L = m + (L − m), or of positive terms alone, are left to the reader."""
+    if isinstance(proof, proofs.Sum):
+        return shown.total_degree() == 1 or min(shown.coeffs(), default=0) > 0
+    return isinstance(proof, proofs.Known | proofs.Constant | proofs.Square)
 
 
 def sign_lines(arguments: tuple[proofs.Argument, ...], contexts: list[Context]) -> Iterator[Line]:

@@ -67,7 +67,7 @@ def statement_lines(statement: Statement) -> list[Line]:
     some = (" for some ", Math("rho < 1", r"\rho < 1"), *((" and ", _SOME_OFFSET) if moment else ()))
     return [
         *_setting(statement),
-        Line("If ", *listed([*conjuncts(statement.hypotheses)]), ", then"),
+        Line("If ", *listed([*dict.fromkeys(conjuncts(statement.hypotheses))]), ", then"),
         Line(
             _ONE_STEP[statement.family](*bound[: 1 + moment]),
             *(some if statement.contracts else ()),

@@ -113,14 +113,14 @@ def replay_contraction(
     }
     story = [
         f"In one dimension, let the sample loss be h*x^2/2, where h is {_in_words(law)}.",
-        f"Start one run at {describe(start)} and the other at 0, at a distance of {tidy(before)}.",
+        f"Start one run at {describe(start)} and the other at 0, at a squared distance of {tidy(before)}.",
     ]
     if batch == 1:
         story += [f"With h = {tidy(h)} the first moves to {describe(stepped(start, h))}." for h, _ in law]
     else:
         story.append(f"The step uses the mean of {batch} independent draws of h.")
     claimed = evaluate(statement.rate, point) * before
-    quantity = "the expected distance after the step"
+    quantity = "the expected squared distance after the step"
     return Counterexample(
         point, instance, tuple(story), quantity, tidy(actual), tidy(claimed), statement.contracts
     )

@@ -1,7 +1,8 @@
 """The smallest rate that one step obeys, for every step size."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 from proofs_checks.certificates.checker import implication_of
@@ -15,7 +16,7 @@ from proofs_checks.claims.reduction import Matrix, determinant, reduce_claim
 from proofs_checks.claims.statement import Statement, parse_claim
 from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT, Deadline
 from proofs_checks.prover.decide import UndecidedError, decide, follows_directly
-from proofs_checks.prover.validation import validate
+from proofs_checks.prover.validation import validate, witness
 from proofs_checks.prover.verify import NO_DECISION
 from proofs_checks.verdicts import Verdict
 
@@ -25,17 +26,24 @@ class TightRate:
     label: str
     verdict: Verdict
     formula: Expr | None = None
-    certificate: Certificate | None = None
+    certificate: Certificate | None = field(default=None, repr=False)
     note: str | None = None
+    checked_by: tuple[str, ...] = ()
 
     @cached_property
     def rate(self) -> Any:
         """The factor as a SymPy expression, or None."""
         return self.formula and to_sympy(self.formula)
 
-    @property
-    def checked_by(self) -> tuple[str, ...]:
-        return ("certificate",) if self.certificate else ()
+    def __str__(self) -> str:
+        if not (self.formula and self.certificate):
+            return f"{self.label}: {self.verdict}\n  {self.note}"
+        worst = "one-state MDP" if self.certificate.claim.family == "q-contraction" else "quadratic loss"
+        lines = [
+            f"{self.label}: {text(self.formula)}",
+            f"  A certificate proves it, and a {worst} attains it.",
+        ]
+        return "\n".join([*lines, *([f"  It is {self.note}."] if self.note else [])])
 
     def to_json(self) -> dict[str, Any]:
         formula = self.formula and text(self.formula)
@@ -73,39 +81,42 @@ def _larger(a: Expr, b: Expr, statement: Statement, deadline: Deadline) -> Expr:
     return min(Expr("max", a, b), by_distance, key=lambda form: len(text(form)))
 
 
+def _near_the_limit(claim: Claim, limit: Expr, block: Matrix) -> Claim:
+    """The term in r is not absorbed at the limiting rate, so claim a rate as near to it as one likes."""
+    name = next(name for n in count() if (name := f"tau{n or ''}") not in parse_claim(claim).variables)
+    tau, (_, cross), (_, constant) = symbol(name), *block
+    return replace(
+        claim,
+        parameters=(*claim.parameters, name),
+        when=f"{name} > 0",
+        rate=text(limit + simplified(-cross / tau)),
+        offset=text(simplified(-constant - cross * tau)),
+    )
+
+
 def tight_rate(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> TightRate:
     """The factor is attained by a quadratic loss or a one-state MDP; the certificate shows that it suffices."""
     deadline = Deadline(time_limit)
     claim = replace(claim, when=None, rate="0", offset=None, contracts=False)
     statement, formula, note = parse_claim(claim), None, None
     try:
-        witness, reduction = validate(statement, deadline), reduce_claim(statement)
+        validate(statement, deadline)
+        reduction = reduce_claim(statement)
         first, second = (_least_rate(block, reduction.metric) for block in reduction.blocks)
         formula = _larger(first, second, statement, deadline)
         claim = replace(claim, rate=text(formula))
         if claim.family == "sgd-moment":
-            # The term in r is not absorbed at the limit, so prove a rate as near to it as one likes.
-            name = "tau" + "_" * max(len(variable) for variable in statement.variables) * (
-                "tau" in statement.variables
-            )
-            tau, (_, cross), (_, constant) = symbol(name), *reduction.blocks[0]
-            rate, offset = formula + simplified(-cross / tau), simplified(-constant - cross * tau)
-            claim = replace(
-                claim,
-                parameters=(*claim.parameters, name),
-                when=f"{name} > 0",
-                rate=text(rate),
-                offset=text(offset),
-            )
-            witness = {**witness, name: witness["eta"]}
+            claim = _near_the_limit(claim, formula, reduction.blocks[0])
             note = (
-                f"a limit: for every {name} > 0, the rate {claim.rate} holds with the offset {claim.offset}"
+                f"a limit: for every {claim.when}, the rate {claim.rate} holds with the offset {claim.offset}"
             )
-        arguments = decide(
-            implication_of(parse_claim(claim)), deadline, exact_roots=len(reduction.metric) == 1
-        ).arguments
-        if arguments is None:
+        statement = parse_claim(claim)
+        decision = decide(implication_of(statement), deadline, exact_roots=len(reduction.metric) == 1)
+        if decision.arguments is None:
             raise UndecidedError("the closed form fails at some parameters; restrict them with given")
+        start = witness(statement.variables, statement.hypotheses, deadline, statement.whole)
     except NO_DECISION as error:
-        return TightRate(claim.label, Verdict.UNDECIDED, formula, note=str(error))
-    return TightRate(claim.label, Verdict.PROVED, formula, Certificate(claim, witness, arguments), note)
+        guess = f"the rate seems to be {text(formula)}, but that is not proved: " if formula else ""
+        return TightRate(claim.label, Verdict.UNDECIDED, note=f"{guess}{error}")
+    certificate = Certificate(claim, start, decision.arguments)
+    return TightRate(claim.label, Verdict.PROVED, formula, certificate, note, ("certificate",))

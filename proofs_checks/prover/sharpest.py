@@ -5,8 +5,8 @@ Two certificates settle it: the claim holds up to it, and its conditions fail ev
 at which either is false joins the samples.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -14,18 +14,18 @@ from proofs_checks.certificates.checker import implication_of
 from proofs_checks.certificates.context import Implication, alternatives
 from proofs_checks.certificates.proofs import Certificate
 from proofs_checks.claims.claim import Claim
-from proofs_checks.claims.exact import Point, describe, evaluate, sign
-from proofs_checks.claims.expressions import ONE, ZERO, Expr, all_of, conjuncts, names
-from proofs_checks.claims.polynomials import Poly, key, simplified
+from proofs_checks.claims.exact import Point, describe
+from proofs_checks.claims.expressions import ZERO, Expr, all_of, conjuncts, names
+from proofs_checks.claims.polynomials import Poly, key
 from proofs_checks.claims.printing import text, to_sympy
 from proofs_checks.claims.reduction import reduce_claim
-from proofs_checks.claims.statement import ETA, parse_claim
+from proofs_checks.claims.statement import parse_claim
+from proofs_checks.prover.bounds import BoundWriter, StepBound
 from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT, Deadline
-from proofs_checks.prover.decide import UndecidedError, decide, find_point, follows_directly, sampled_points
+from proofs_checks.prover.decide import UndecidedError, decide, find_point, sampled_points
 from proofs_checks.prover.instances import Counterexample
 from proofs_checks.prover.refutation import counterexample_at
 from proofs_checks.prover.thresholds import Thresholds, in_words
-from proofs_checks.prover.univariate import coefficients
 from proofs_checks.prover.validation import hazards, validate, witness
 from proofs_checks.prover.verify import NO_DECISION, require_bound
 from proofs_checks.verdicts import Verdict
@@ -38,31 +38,39 @@ _MOST_CANDIDATES = 8
 class SharpestStep:
     label: str
     verdict: Verdict  # proved only if the bound is both valid and the largest
-    condition: Expr | None = None  # eta < or <= the bound; an empty `and` if every step is valid
-    certificate: Certificate | None = None  # that the claim holds under the condition
+    steps: StepBound | None = None
+    certificate: Certificate | None = field(default=None, repr=False)  # that the claim holds for these steps
     beyond: Counterexample | None = None
     note: str | None = None
+    checked_by: tuple[str, ...] = ()
 
     @cached_property
     def bound(self) -> Any:
         """A SymPy expression, infinity if every step is valid, or None if there is no such bound."""
         from sympy import oo
 
-        return self.condition and (to_sympy(self.condition.args[1]) if self.condition.args else oo)
+        return self.steps and (to_sympy(self.steps.limit) if self.steps.limit else oo)
 
     @property
     def strict(self) -> bool | None:
-        return self.condition and self.condition.op != "<="
+        return self.steps.strict if self.steps else None
 
-    @property
-    def checked_by(self) -> tuple[str, ...]:
-        return ("certificate",) if self.certificate else ()
+    def __str__(self) -> str:
+        if not self.steps:
+            return f"{self.label}: {self.verdict}\n  {self.note}"
+        lines = [f"{self.label}: {self.steps.text}", "  A certificate proves the claim for these steps."]
+        if self.beyond:
+            lines += [
+                "  A second shows that, at any parameters, a longer step leaves an instance that breaks it. One is:",
+                *(f"    {line}" for line in self.beyond.lines()),
+            ]
+        return "\n".join([*lines, *([f"  Note: {self.note}."] if self.note else [])])
 
     def to_json(self) -> dict[str, Any]:
         return {
             "label": self.label,
             "verdict": self.verdict,
-            "bound": self.condition and (text(self.condition.args[1]) if self.condition.args else "oo"),
+            "bound": self.steps and (text(self.steps.limit) if self.steps.limit else "oo"),
             "strict": self.strict,
             "checked_by": list(self.checked_by),
             "beyond": self.beyond and self.beyond.to_json(),
@@ -80,6 +88,7 @@ class _Finder:
         self.interior = all_of(Expr("<", *c.args) if c.op == "<=" else c for c in self.domain.args)
         self.valid = all_of([*reduce_claim(statement).block_conditions, *limits])
         self.thresholds = Thresholds(self.valid.args, deadline)
+        self.writer = BoundWriter(self.thresholds.ratios, self.domain, self.first, deadline)
         self.ends: dict[str, Poly] = {}
         self.beyond: Counterexample | None = None
 
@@ -104,112 +113,64 @@ class _Finder:
         self.ends[key(end)] = end
         return True
 
-    def follows(self, goal: Expr) -> bool:
-        return follows_directly(Implication(self.statement.variables, self.domain, [goal]), self.deadline)
-
-    def first_root(self, end: Poly) -> tuple[Expr, Expr]:
-        """The least positive root, as a numerator and a denominator."""
-        ratios, terms = self.thresholds.ratios, coefficients(end, 0)
-        if len(terms) > 3:
-            equation = text(Expr("==", ratios.expanded(end), ZERO))
-            raise UndecidedError(
-                f"the limit has no closed form in square roots: it is a root in eta of {equation}"
-            )
-        if len(terms) == 2:
-            top, bottom = ratios.shortest(terms[0]), ratios.shortest(-terms[1])
-            return (
-                (simplified(-top), simplified(-bottom))
-                if sign(evaluate(top, self.first)) < 0
-                else (top, bottom)
-            )
-        c, b, a = (term * (sign(evaluate(ratios.expanded(terms[0]), self.first)) or 1) for term in terms)
-        return ratios.shortest(2 * c), Expr("sqrt", ratios.shortest(b * b - 4 * a * c)) + ratios.shortest(-b)
-
-    def candidate(self) -> Expr:
-        op = "<" if self.statement.contracts else "<="
-        roots = [self.first_root(end) for end in self.ends.values()]
-        if not roots:
-            return all_of([])
-        if all(self.nonzero(bottom) for _, bottom in roots):
-            bounds = [simplified(top / bottom) for top, bottom in roots]
-            for bound in list(bounds):
-                if any(other is not bound and self.follows(Expr("<=", other, bound)) for other in bounds):
-                    bounds.remove(bound)
-            return Expr(op, ETA, reduce(lambda a, b: Expr("min", a, b), bounds))
-        # A root that runs off to infinity and comes back negative sets no limit there.
-        reciprocals = [simplified(bottom / top) for top, bottom in roots]
-        return Expr(op, ETA, ONE / reduce(lambda a, b: Expr("max", a, b), reciprocals))
-
-    def nonzero(self, expr: Expr) -> bool:
-        return (
-            find_point(self.statement.variables, all_of([self.domain, Expr("<=", expr, ZERO)]), self.deadline)
-            is None
-        )
-
-    def point_past(self, condition: Expr, domain: Expr) -> Point | None:
-        """Parameters at which a step that the condition excludes is valid, or None by a certificate."""
-        implication = Implication(
-            self.statement.variables, all_of([domain, self.valid]), alternatives(condition)[0]
-        )
-        return decide(implication, self.deadline, self.statement.whole).point if implication.goals else None
-
     def settle(self) -> SharpestStep:
-        statement, label = self.statement, self.claim.label
-        samples = list(
-            islice(sampled_points(statement.variables, self.interior, statement.whole), _FIRST_SAMPLES)
-        )
+        statement = self.statement
+        samples = islice(sampled_points(statement.variables, self.interior, statement.whole), _FIRST_SAMPLES)
         for sample in sorted(samples, key=lambda point: len(describe(point))) or [self.first]:
             self.learn(sample)
         for _ in range(_MOST_CANDIDATES):
-            condition = self.candidate()
-            claim = replace(self.claim, when=text(condition) or None)
-            bounded = parse_claim(claim)
-            if (point := self.gap(condition)) is None:
-                decision = decide(implication_of(bounded), self.deadline, statement.whole, statement.hints)
-                if decision.arguments is not None:
-                    start = witness(bounded.variables, bounded.hypotheses, self.deadline, bounded.whole)
-                    return self.largest(
-                        SharpestStep(
-                            label,
-                            Verdict.PROVED,
-                            condition,
-                            Certificate(claim, start, decision.arguments),
-                            self.beyond,
-                        )
-                    )
-                point = decision.point
-            assert point is not None
-            if not self.learn(point):
+            steps = self.writer.bound(self.ends.values(), statement.contracts)
+            outcome = self.gap(steps) or self.suffices(steps)
+            if isinstance(outcome, Certificate):
+                return self.largest(steps, outcome)
+            if not self.learn(outcome):
                 break
         raise UndecidedError(
-            f"no single closed form fits all parameters: {text(condition) or 'no limit'} does not at {describe(point)}; narrow them with given"
+            f"no single closed form fits all parameters: {steps.text} does not at {describe(outcome)}; "
+            "narrow them with given"
         )
 
-    def gap(self, condition: Expr) -> Point | None:
-        """Parameters at which the bound is undefined or not positive."""
-        for hazard in [*hazards(condition), Expr("<=", condition.args[1], ZERO)] if condition.args else []:
-            if (
-                point := find_point(self.statement.variables, all_of([self.domain, hazard]), self.deadline)
-            ) is not None:
-                return point
-        return None
+    def gap(self, steps: StepBound) -> Point | None:
+        """Parameters at which the bound is undefined or admits no step."""
+        faults = [*hazards(steps.condition), *(Expr("<=", part, ZERO) for part in steps.positive)]
+        variables = self.statement.variables
+        points = (find_point(variables, all_of([self.domain, fault]), self.deadline) for fault in faults)
+        return next(filter(None, points), None)
 
-    def largest(self, found: SharpestStep) -> SharpestStep:
-        assert found.condition is not None
+    def suffices(self, steps: StepBound) -> Certificate | Point:
+        claim = replace(self.claim, when=text(steps.condition) or None)
+        bounded = parse_claim(claim)
+        decision = decide(implication_of(bounded), self.deadline, bounded.whole, bounded.hints)
+        if decision.point is not None:
+            return decision.point
+        assert decision.arguments is not None
+        start = witness(bounded.variables, bounded.hypotheses, self.deadline, bounded.whole)
+        return Certificate(claim, start, decision.arguments)
+
+    def point_past(self, steps: StepBound, domain: Expr) -> Point | None:
+        """Parameters at which a step past the bound is valid, or None by a certificate."""
+        goals = alternatives(steps.condition)[0]
+        implication = Implication(self.statement.variables, all_of([domain, self.valid]), goals)
+        return decide(implication, self.deadline, self.statement.whole).point if goals else None
+
+    def largest(self, steps: StepBound, certificate: Certificate) -> SharpestStep:
+        notes = ["where the denominator is 0, every step is valid"] if steps.may_be_infinite else []
         try:
-            if (edge := self.point_past(found.condition, self.domain)) is None:
-                return found
-            if (point := self.point_past(found.condition, self.interior)) is None:
-                return replace(
-                    found,
-                    note=f"longer steps are valid only on the edge of the domain, as at {describe(edge)}",
-                )
-            self.learn(point)
-            reason = f"a longer step is valid too at {describe(point)}; narrow the parameters with given"
+            if edge := self.point_past(steps, self.domain):
+                if point := self.point_past(steps, self.interior):
+                    self.learn(point)
+                    raise UndecidedError(
+                        f"a longer step is valid too at {describe(point)}; narrow the parameters with given"
+                    )
+                notes.append(f"longer steps are valid only on the edge of the domain, as at {describe(edge)}")
         except NO_DECISION as error:
-            reason = str(error)
-        note = f"{text(found.condition)} is proved to suffice, but not to be the limit: {reason}"
-        return SharpestStep(found.label, Verdict.UNDECIDED, note=note)
+            raise UndecidedError(
+                f"{steps.text} is proved to suffice, but not to be the limit: {error}"
+            ) from None
+        note = "; ".join(notes) or None
+        return SharpestStep(
+            self.claim.label, Verdict.PROVED, steps, certificate, self.beyond, note, ("certificate",)
+        )
 
 
 def sharpest_step(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> SharpestStep:

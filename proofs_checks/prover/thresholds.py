@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
+from math import inf
 
 from flint import fmpq, fmpq_poly
 
@@ -95,7 +96,7 @@ class Thresholds:
         found = []
         for start, end in pairwise([0.0, *sorted(roots), None]):
             assert start is not None
-            inside = _short_decimal_between(start, end or 2 * start + 2)
+            inside = _short_decimal_between(start, min(end or inf, 1.2 * start or 2))
             valid = holds(self.condition, {**parameters, "eta": inside})
             found.append(Stretch(start, end, inside, valid, roots[end] if end else []))
         return found

@@ -1,14 +1,16 @@
 """The verdict on one claim."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from proofs_checks.certificates.checker import InvalidCertificateError, implication_of
 from proofs_checks.certificates.proofs import Certificate
 from proofs_checks.claims.claim import Claim
-from proofs_checks.claims.exact import describe
+from proofs_checks.claims.exact import describe, sign
+from proofs_checks.claims.expressions import ZERO, Expr, all_of
 from proofs_checks.claims.polynomials import TooLargeError
-from proofs_checks.claims.statement import parse_claim
+from proofs_checks.claims.statement import Statement, parse_claim
+from proofs_checks.explaining import Line, explain, latex_document, statement_lines
 from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT, Deadline, OutOfTimeError
 from proofs_checks.prover.decide import UndecidedError, decide
 from proofs_checks.prover.instances import Counterexample
@@ -20,6 +22,7 @@ from theory.errors import InputError
 # A search that goes wrong, for whatever reason, must end as undecided.
 NO_DECISION = (UndecidedError, OutOfTimeError, TooLargeError, InvalidCertificateError, RecursionError)
 
+_SECONDS_FOR_A_BETTER_EXAMPLE = 0.5
 _FACTS_USED = {
     "sgd-contraction": ("interpolation", "split", "unbiased noise", "semidefinite"),
     "sgd-moment": ("interpolation", "split", "unbiased noise", "trace", "semidefinite"),
@@ -32,7 +35,7 @@ class Result:
     claim: Claim
     verdict: Verdict
     checked_by: tuple[str, ...] = ()
-    certificate: Certificate | None = None
+    certificate: Certificate | None = field(default=None, repr=False)
     counterexample: Counterexample | None = None
     reason: str | None = None
 
@@ -44,6 +47,23 @@ class Result:
     def rests_on(self) -> tuple[str, ...]:
         """The textbook facts of the trusted base that the proof uses."""
         return _FACTS_USED[self.claim.family] if self.certificate else ()
+
+    def __bool__(self) -> bool:
+        """True only if proved, so that `assert verify(...)` means what it says."""
+        return self.verdict == Verdict.PROVED
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.verdict}\n\n{self.explanation}"
+
+    @property
+    def explanation(self) -> str:
+        """The claim in full, and its proof or counterexample."""
+        lines = (*statement_lines(parse_claim(self.claim)), Line(), *explain(self))
+        return "\n".join(line.text for line in lines)
+
+    def latex(self) -> str:
+        """The claim with its proof or counterexample, to paste into a paper."""
+        return latex_document(self)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -62,6 +82,17 @@ def require_bound(claim: Claim) -> None:
         raise InputError("the claim states no bound; give a rate, such as 1 - eta*m, or contracts")
 
 
+def _with_positive_rate(statement: Statement, deadline: Deadline) -> Counterexample | None:
+    """That a claimed rate is negative tells a reader little, so look briefly for a failure where it is not."""
+    narrowed = replace(statement, when=all_of([statement.when, Expr("<", ZERO, statement.rate)]))
+    try:
+        brief = Deadline(min(_SECONDS_FOR_A_BETTER_EXAMPLE, deadline.remaining()))
+        point = decide(implication_of(narrowed), brief, statement.whole).point
+    except NO_DECISION:
+        return None
+    return counterexample_at(statement, point) if point else None
+
+
 def verify_claim(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> Result:
     deadline, statement = Deadline(time_limit), parse_claim(claim)
     require_bound(claim)
@@ -76,6 +107,8 @@ def verify_claim(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> Result
         )
     assert decision.point is not None
     if example := counterexample_at(statement, decision.point):
+        if sign(example.claimed) < 0:
+            example = _with_positive_rate(statement, deadline) or example
         return Result(claim, Verdict.REFUTED, ("replay",), counterexample=example)
     reason = f"a condition of the proof fails at {describe(decision.point)}, but no instance there breaks the claim"
     return Result(claim, Verdict.UNDECIDED, reason=f"{reason}; exclude those parameters")

@@ -1,0 +1,74 @@
+"""Deciding the user's own step-size conditions."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+from proofs_checks.certificates import files
+from proofs_checks.certificates.rechecking import Recheck, recheck_file
+from proofs_checks.claims.claim import Claim
+from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
+from proofs_checks.prover.rate import TightRate, tight_rate
+from proofs_checks.prover.sharpest import SharpestStep, sharpest_step
+from proofs_checks.prover.verify import Result, verify_claim
+from theory.errors import InputError
+
+Outcome = TypeVar("Outcome", Result, SharpestStep, TightRate)
+
+
+def _claim(claim: str | Claim, keys: dict[str, Any]) -> Claim:
+    if isinstance(claim, Claim):
+        return Claim.from_keys({k: v for k, v in asdict(claim).items() if v} | keys) if keys else claim
+    if isinstance(claim, PathLike) or str(claim).endswith(".toml"):
+        raise InputError(f"{claim} is a file; pass each claim of read_claims({str(claim)!r}) in turn")
+    return Claim.from_keys({"family": claim, **keys})
+
+
+def _with_lean(outcome: Outcome, lean: bool) -> Outcome:
+    if not (lean and outcome.certificate):
+        return outcome
+    from proofs_checks.lean import check_certificate
+
+    check_certificate(outcome.certificate)
+    return replace(outcome, checked_by=(*outcome.checked_by, "lean"))
+
+
+def verify(
+    claim: str | Claim, *, lean: bool = False, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any
+) -> Result:
+    """Prove a one-step bound for all parameters and dimensions, or refute it with an instance.
+
+    `claim` is a family, such as "sgd-contraction", or one of `read_claims`. The keywords are the keys of a
+    claim file: when, rate, offset, contracts, assume, given, parameters, update, batch, distance, hints, name.
+    """
+    return _with_lean(verify_claim(_claim(claim, keys), time_limit), lean)
+
+
+def sharpest(
+    claim: str | Claim, *, lean: bool = False, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any
+) -> SharpestStep:
+    """The largest step size with the claim's rate, in closed form. It keeps `given` and ignores `when`."""
+    return _with_lean(sharpest_step(_claim(claim, keys), time_limit), lean)
+
+
+def rate(
+    claim: str | Claim, *, lean: bool = False, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any
+) -> TightRate:
+    """The smallest factor that one step obeys, for every step size. It keeps `given` and ignores `when`."""
+    return _with_lean(tight_rate(_claim(claim, keys), time_limit), lean)
+
+
+def save_certificates(
+    outcomes: Iterable[Result | SharpestStep | TightRate], path: str | PathLike[str]
+) -> None:
+    """Save the certificates of those outcomes that were proved, for `recheck`."""
+    if not (certificates := [outcome.certificate for outcome in outcomes if outcome.certificate]):
+        raise InputError(f"nothing was proved, so there is no certificate to save in {path}")
+    files.save_certificates(certificates, Path(path))
+
+
+def recheck(path: str | PathLike[str]) -> Recheck:
+    """Check a saved file of certificates in exact arithmetic, with no solver."""
+    return recheck_file(Path(path))

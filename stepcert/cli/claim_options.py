@@ -1,0 +1,131 @@
+"""The options with which verify, sharpest and rate name their claims, and what they do with the outcomes."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from proofs_checks.claims.families import FAMILIES
+from proofs_checks.claims.suggestions import for_choice
+from stepcert.cli.output import exit_code, print_json
+from theory.errors import InputError
+
+if TYPE_CHECKING:
+    from proofs_checks.claims.claim import Claim
+    from stepcert.claims import Outcome
+
+Targets = Annotated[
+    list[str], Argument(metavar="FAMILY|FILE...", help=f"{', '.join(FAMILIES)}, or files of claims.")
+]
+Assume = Annotated[
+    str | None,
+    Option(
+        metavar="A",
+        help="smooth-samples (the default), convex-samples, strongly-convex-samples or mean-square-smooth.",
+    ),
+]
+When = Annotated[list[str] | None, Option(metavar="W", help="The condition, such as 'eta <= 1/L'.")]
+Given = Annotated[list[str] | None, Option(metavar="G", help="Side conditions, such as 'lam >= 0'.")]
+Rate = Annotated[str | None, Option(metavar="R", help="The factor of one step, such as '1 - eta*m'.")]
+Offset = Annotated[str | None, Option(metavar="O", help="The additive term, for sgd-moment.")]
+Contracts = Annotated[bool, Option("--contracts", help="Claim some rate below 1, in place of --rate.")]
+Parameters = Annotated[list[str] | None, Option(metavar="NAMES", help="Your own symbols, such as lam,B.")]
+Update = Annotated[
+    list[str] | None,
+    Option(metavar="U", help="Your own step, such as 'x - eta*grad(x)'; or 'w = ...' once for each state."),
+]
+Batch = Annotated[str | None, Option(metavar="B", help="The size of a minibatch.")]
+Distance = Annotated[str | None, Option(metavar="D", help="Such as 'norm2(x + w) + 4*norm2(w)'.")]
+Only = Annotated[list[str] | None, Option(metavar="NAME", help="Take this claim of the files; repeatable.")]
+CertificateFile = Annotated[Path | None, Option(metavar="OUT", help="Save the certificates, for recheck.")]
+TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For each claim; then it is undecided.")]
+
+_KEYS = (
+    "assume",
+    "when",
+    "given",
+    "rate",
+    "offset",
+    "contracts",
+    "parameters",
+    "update",
+    "batch",
+    "distance",
+)
+
+
+def _rules(updates: Sequence[str]) -> dict[str, str]:
+    rules: dict[str, str] = {}
+    for update in updates:
+        state, _, rule = update.partition("=") if "=" in update else ("x", "", update)
+        if state.strip() in rules:
+            raise InputError(
+                f"--update gives {state.strip()} twice; name each state, as in 'w = w/2 - eta*grad(x)'"
+            )
+        rules[state.strip()] = rule
+    return rules
+
+
+def _keys(options: Mapping[str, Any]) -> dict[str, Any]:
+    keys = {key: options[key] for key in _KEYS if options.get(key) not in (None, False, (), [])}
+    for key in {"when", "given"} & set(keys):
+        keys[key] = " and ".join(f"({part})" for part in keys[key]) if keys[key][1:] else keys[key][0]
+    return keys | ({"update": _rules(keys["update"])} if "update" in keys else {})
+
+
+def claims_of(options: Mapping[str, Any]) -> list[tuple[str | None, "Claim"]]:
+    """Each claim that the options name, with its file if it has one."""
+    from proofs_checks.claims.claim import Claim
+    from stepcert.reading.claims import read_claims
+
+    targets, keys, only = options["targets"], _keys(options), options.get("only") or ()
+    if not (targets[1:] or Path(targets[0]).suffix or Path(targets[0]).is_file()):
+        found: list[tuple[str | None, Claim]] = [(None, Claim.from_keys({"family": targets[0], **keys}))]
+    elif targets[0] in FAMILIES:
+        raise InputError(f"unexpected {targets[1]!r} after a family; put each expression in quotes")
+    elif keys:
+        raise InputError(
+            f"--{next(iter(keys))} describes a claim of its own; with a file, put it in the file"
+        )
+    else:
+        found = [(target, claim) for target in targets for claim in read_claims(target)]
+    labels = [claim.label for _, claim in found]
+    for name in (name for name in only if name not in labels):
+        raise InputError(f"no claim is named {name!r}; {for_choice(name, labels)}")
+    return [(file, claim) for file, claim in found if not only or claim.label in only]
+
+
+def outcomes(job: Callable[..., "Outcome"], options: Mapping[str, Any]) -> Iterator["Outcome"]:
+    """Run the job on each claim, and then save what the options ask for."""
+    from stepcert.claims import save_certificates
+    from stepcert.reading.claims import located
+
+    claims, done = claims_of(options), []
+    path = options["certificate"] and Path(options["certificate"])
+    if path and path.exists() and any(file and path.samefile(file) for file, _ in claims):
+        raise InputError(f"--certificate would overwrite the claims in {path}; give another name")
+    for file, claim in claims:
+        with located(f"{file}: claim {claim.label!r}") if file else nullcontext():
+            done.append(job(claim, lean=options["lean"], time_limit=options["time_limit"]))
+        yield done[-1]
+    if path and any(outcome.certificate for outcome in done):
+        save_certificates(done, path)
+    elif path:
+        typer.echo(f"nothing was proved, so {path} was not written", err=True)
+
+
+def derive(job: Callable[..., "Outcome"], options: Mapping[str, Any]) -> None:
+    """The whole of sharpest and of rate."""
+    from proofs_checks.verdicts import Verdict
+
+    found = []
+    for outcome in outcomes(job, options):
+        found.append(outcome)
+        if not options["as_json"]:
+            print(outcome, flush=True)
+    if options["as_json"]:
+        print_json({"claims": [outcome.to_json() for outcome in found]})
+    raise typer.Exit(exit_code((outcome.verdict, Verdict.PROVED) for outcome in found))

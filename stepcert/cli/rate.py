@@ -1,0 +1,28 @@
+"""`stepcert rate`: the tight factor of one step."""
+
+import typer
+
+from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
+from stepcert.cli import claim_options as claim
+from stepcert.cli.output import JsonFlag, LeanFlag
+
+
+def rate(
+    context: typer.Context,
+    targets: claim.Targets,
+    assume: claim.Assume = None,
+    given: claim.Given = None,
+    parameters: claim.Parameters = None,
+    update: claim.Update = None,
+    batch: claim.Batch = None,
+    distance: claim.Distance = None,
+    only: claim.Only = None,
+    certificate: claim.CertificateFile = None,
+    lean: LeanFlag = False,
+    time_limit: claim.TimeLimit = DEFAULT_TIME_LIMIT,
+    as_json: JsonFlag = False,
+) -> None:
+    """Derive the smallest factor that one step obeys, in closed form."""
+    from stepcert import claims
+
+    claim.derive(claims.rate, context.params)

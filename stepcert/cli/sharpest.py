@@ -1,0 +1,31 @@
+"""`stepcert sharpest`: the largest step size for a rate."""
+
+import typer
+
+from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
+from stepcert.cli import claim_options as claim
+from stepcert.cli.output import JsonFlag, LeanFlag
+
+
+def sharpest(
+    context: typer.Context,
+    targets: claim.Targets,
+    assume: claim.Assume = None,
+    given: claim.Given = None,
+    rate: claim.Rate = None,
+    offset: claim.Offset = None,
+    contracts: claim.Contracts = False,
+    parameters: claim.Parameters = None,
+    update: claim.Update = None,
+    batch: claim.Batch = None,
+    distance: claim.Distance = None,
+    only: claim.Only = None,
+    certificate: claim.CertificateFile = None,
+    lean: LeanFlag = False,
+    time_limit: claim.TimeLimit = DEFAULT_TIME_LIMIT,
+    as_json: JsonFlag = False,
+) -> None:
+    """Derive the largest step size that gives a rate, in closed form."""
+    from stepcert import claims
+
+    claim.derive(claims.sharpest, context.params)

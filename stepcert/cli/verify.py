@@ -1,0 +1,72 @@
+"""`stepcert verify`: a proof or a counterexample for the user's step-size condition."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
+from stepcert.cli import claim_options as claim
+from stepcert.cli.output import VERDICT_STYLES, JsonFlag, LeanFlag, console, exit_code, print_json
+from theory.errors import InputError
+
+if TYPE_CHECKING:
+    from proofs_checks.prover.verify import Result
+
+
+def verify(
+    context: typer.Context,
+    targets: claim.Targets,
+    assume: claim.Assume = None,
+    when: claim.When = None,
+    given: claim.Given = None,
+    rate: claim.Rate = None,
+    offset: claim.Offset = None,
+    contracts: claim.Contracts = False,
+    parameters: claim.Parameters = None,
+    update: claim.Update = None,
+    batch: claim.Batch = None,
+    distance: claim.Distance = None,
+    only: claim.Only = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Give every proof of a file in full.")] = False,
+    latex: Annotated[bool, typer.Option("--latex", help="Print the claims and proofs as LaTeX.")] = False,
+    certificate: claim.CertificateFile = None,
+    lean: LeanFlag = False,
+    time_limit: claim.TimeLimit = DEFAULT_TIME_LIMIT,
+    as_json: JsonFlag = False,
+) -> None:
+    """Prove a step-size condition for all parameters, or refute it with an instance."""
+    from stepcert import claims
+
+    if latex and as_json:
+        raise InputError("--latex and --json each take all of the output; give one of them")
+    results = list(claim.outcomes(claims.verify, context.params))
+    if as_json:
+        print_json({"claims": [result.to_json() for result in results]})
+    elif latex:
+        print("\n".join(result.latex() for result in results))
+    else:
+        for result in results:
+            _show(result, in_full=explain or len(results) == 1 or result.verdict != result.claim.expect)
+        if results[1:]:
+            print(_summary(results))
+    raise typer.Exit(exit_code((result.verdict, result.claim.expect) for result in results))
+
+
+def _show(result: "Result", in_full: bool) -> None:
+    from rich.text import Text
+
+    remarks = [f"checked by {' and '.join(result.checked_by)}"] if result.checked_by else []
+    if result.claim.name and result.verdict != result.claim.expect:
+        remarks.append(f"but expected {result.claim.expect}")
+    verdict = (f"{result.verdict:9}", f"bold {VERDICT_STYLES[result.verdict]}")
+    remark = (f"  ({', '.join(remarks)})" if remarks else "", "dim")
+    console().print(Text.assemble(verdict, " ", result.label, remark), soft_wrap=True)
+    if in_full:
+        print(f"\n{result.explanation}\n")
+
+
+def _summary(results: list["Result"]) -> str:
+    counts = ", ".join(f"{n} {verdict}" for verdict, n in Counter(r.verdict for r in results).items())
+    surprises = sum(result.verdict != result.claim.expect for result in results)
+    return f"{len(results)} claims: {counts}; {f'{surprises} not' if surprises else 'all'} as expected."

@@ -1,0 +1,57 @@
+"""Reading a claim file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from proofs_checks.claims.claim import Claim
+from proofs_checks.claims.statement import parse_claim
+from stepcert.reading.documents import read_toml
+from theory.errors import InputError
+
+MOST_MEGABYTES = 4
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Say where bad input was met."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def read_claims(path: str | PathLike[str]) -> list[Claim]:
+    """The `[[claim]]` tables of a TOML file. One without a name is called claim-1, claim-2, ... by its place."""
+    with located(path):
+        document = read_toml(
+            Path(path),
+            MOST_MEGABYTES,
+            "split it into several files",
+            'start each claim with [[claim]], and put text in straight quotes, as in when = "eta <= 1/L"',
+            parse_float=str,  # 0.1 stays exactly 1/10
+        )
+        return [_claim(table, number) for number, table in enumerate(_tables(document), start=1)]
+
+
+def _tables(document: dict[str, Any]) -> list[dict[str, Any]]:
+    tables = []
+    for key, value in document.items():
+        found = value if isinstance(value, list) else [value]
+        if key.lower() != "claim" or not all(isinstance(table, dict) for table in found):
+            raise InputError(f"{key!r} stands outside a claim; start each claim with a line [[claim]]")
+        tables += found
+    if not tables:
+        raise InputError("it holds no claims; start each one with a line [[claim]]")
+    return tables
+
+
+def _claim(table: dict[str, Any], number: int) -> Claim:
+    name = f" ({table['name']!r})" if "name" in table else ""
+    with located(f"claim {number}{name}"):
+        claim = Claim.from_keys(table)
+        parse_claim(claim)
+    return replace(claim, name=claim.name or f"claim-{number}")
