@@ -88,7 +88,9 @@ def files(x, folder):
 
 def run():
     x = np.random.default_rng(0).standard_normal((N, D))
-    yield beside("random scaling, n = 10⁶, d = 20", lambda: stepcert.infer(x), "NumPy cumsum", lambda: by_cumsum(x), 2)
+    yield beside(
+        "random scaling, n = 10⁶, d = 20", lambda: stepcert.infer(x), "NumPy cumsum", lambda: by_cumsum(x), 2
+    )
     yield beside(
         "spectral variance, n = 10⁶, d = 20",
         lambda: stepcert.infer(x, method="spectral-variance", width=31_622),

@@ -1,5 +1,6 @@
 """Random scaling inside a training loop."""
 
+import sys
 from dataclasses import asdict, fields
 from math import isfinite
 from os import PathLike
@@ -26,7 +27,11 @@ from theory.errors import InputError
 
 FORMAT_VERSION = 1
 _WAITING_VALUES = 1 << 15
-_FLOAT64, _FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)
+# The byte of each number that holds its sign and most of its exponent: 0x7F or 0xFF in NaN and infinity.
+# Looking there is several times quicker than any call into NumPy.
+_LEADING_BYTES = {
+    np.dtype(f"f{size}"): slice(size - 1 if sys.byteorder == "little" else 0, None, size) for size in (4, 8)
+}
 
 
 def started(first_row: Rows, *, joint: bool) -> Bridge:
@@ -59,7 +64,6 @@ class RandomScaling:
         # Single rows wait here, so that a step costs one check and one copy.
         self._waiting, self._count = np.zeros((0, 0)), 0
         self._row_shape: tuple[int] | None = None
-        self._probe = np.zeros(0)
 
     @property
     def n(self) -> int:
@@ -72,9 +76,10 @@ class RandomScaling:
         if (
             type(rows) is np.ndarray
             and rows.shape == self._row_shape
-            and (rows.dtype is _FLOAT64 or rows.dtype is _FLOAT32)
             and count < len(self._waiting)
-            and isfinite(self._probe.dot(rows))
+            and (leading := _LEADING_BYTES.get(rows.dtype))
+            and 0x7F not in (exponents := rows.tobytes()[leading])
+            and 0xFF not in exponents
         ) or (
             isinstance(rows, float)
             and self._row_shape == (1,)
@@ -91,7 +96,7 @@ class RandomScaling:
         check_level(level)
         if self.n == 1 and self._row_shape != (1,):
             raise InputError(
-                f"there is only one step so far, of {len(self._probe):,} coordinates; "
+                f"there is only one step so far, of {self._waiting.shape[1]:,} coordinates; "
                 "if those were the steps of one coordinate, pass them as values.reshape(-1, 1)"
             )
         rule, bridge = Rule.of(Method.RANDOM_SCALING, self.n, level), self._up_to_date()
@@ -137,8 +142,8 @@ class RandomScaling:
         block = values.reshape(-1, 1) if is_series else np.atleast_2d(values)
         if block.size and self._row_shape not in (None, block.shape[1:]):
             raise InputError(
-                f"the iterates have shape {values.shape}, but earlier rows had {len(self._probe)} coordinates; "
-                "give one such row, or steps × coordinates"
+                f"the iterates have shape {values.shape}, but earlier rows had {self._waiting.shape[1]} "
+                "coordinates; give one such row, or steps × coordinates"
             )
         return np.ascontiguousarray(block)
 
@@ -158,7 +163,6 @@ class RandomScaling:
         d = len(bridge.origin)
         self._bridge, self._row_shape = bridge, (d,)
         self._waiting = np.zeros((max(_WAITING_VALUES // d, 16), d))
-        self._probe = np.full(d, 0.5 / d)  # its product with a finite row cannot overflow
 
     def _up_to_date(self) -> Bridge:
         assert self._bridge

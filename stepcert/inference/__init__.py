@@ -11,7 +11,7 @@ from numerics.intervals.methods import Method
 from numerics.intervals.results import EXTRAPOLATED_MEAN, Intervals
 from stepcert.inference.combining import Contrasts, contrasted, extrapolated
 from stepcert.inference.scanning import Settings, scan
-from stepcert.reading.arrays import has_names, stream_array
+from stepcert.reading.arrays import column_labels, stream_array
 from stepcert.reading.columns import TableStream
 from stepcert.reading.tables import open_table
 from theory.errors import InputError
@@ -35,7 +35,8 @@ def infer(
 ) -> Intervals:
     """Intervals mean ± c·√(variance/n) for the stationary mean of a run, which need not be the optimum.
 
-    iterates: n numbers, an n × d array, a data frame, or the path of a table ("-" for standard input).
+    iterates: n numbers, an n × d array, a data frame, a dict of columns, or the path of a table
+        ("-" for standard input).
     method: "random-scaling", "spectral-variance" or "batch-means".
     width: the lag window or the batch size, in steps.
     burn_in: how many first steps to leave out.
@@ -82,7 +83,7 @@ def _infer(
         table = extrapolated(*tables) if len(tables) == 2 else tables[0]
         if contrasts is not None:
             table = contrasted(table, contrasts)
-        by_position = not isinstance(runs[0], str | PathLike) and not has_names(runs[0])
+        by_position = not isinstance(runs[0], str | PathLike) and column_labels(runs[0]) is None
         result = scan(table, settings, find_counters=not names and contrasts is None, keep_places=by_position)
     for warning in result.warnings:
         warnings.warn(warning, IntervalWarning, stacklevel=3)

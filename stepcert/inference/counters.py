@@ -7,18 +7,25 @@ import numpy as np
 from numerics.intervals.sums import Rows
 
 _NAME = re.compile(
-    r"(global|train(ing)?|time|n)?[\W_]*(steps?|iters?|iterations?|epochs?|index)", re.IGNORECASE
+    r"(global|train(ing)?|time|n)?[\W_]*(steps?|iters?|iterations?|epochs?|episodes?|draws?|index)|t",
+    re.IGNORECASE,
+)
+_CLOCK = re.compile(
+    r"(wall|run|elapsed)?[\W_]*(time(stamp)?|clock|elapsed|seconds|epoch)(\W*\(\w+\))?", re.IGNORECASE
 )
 _FEWEST_STEPS = 10  # a shorter run of real values may rise evenly by chance
 _GLANCE = 64
 
 
 class Counters:
-    """A counter is named as one and whole; or it moves in equal steps; or it is whole and only climbs."""
+    """A counter is whole and named as one; or moves in equal steps; or only climbs, and is whole or
+    named as a clock.
+    """
 
     def __init__(self, names: list[str]) -> None:
         d = len(names)
         self._named = np.array([bool(_NAME.fullmatch(name)) for name in names])
+        self._clock = np.array([bool(_CLOCK.fullmatch(name)) for name in names])
         self._whole, self._even, self._rising, self._by_ones = (np.ones(d, bool) for _ in range(4))
         self._falls = np.zeros(d, bool)
         self._first: Rows = np.zeros(d)
@@ -49,12 +56,14 @@ class Counters:
         self._last, self._n = rows[-1].astype(float), self._n + len(rows)
 
     def _could_count(self) -> np.ndarray:
-        return np.asarray(self._even | (self._whole & (self._named | self._rising | self._by_ones)))
+        whole = self._whole & (self._named | self._rising | self._by_ones)
+        return np.asarray(self._even | whole | (self._clock & ~self._falls))
 
     def found(self) -> list[int]:
-        counts = self._named & self._whole
+        counts = self._named & self._whole & (self._n > 0)
         if self._n >= _FEWEST_STEPS:
-            counts |= self._could_count() & (self._even | (self._last >= self._first + 2))
+            has_climbed = self._last > self._first + np.where(self._clock, 0, 1)
+            counts |= self._could_count() & (self._even | has_climbed)
         # With nothing else to report, a ramp is a coordinate that drifts.
         return [] if counts.all() else np.flatnonzero(counts).tolist()
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from numerics.intervals.bridge import Bridge
 from numerics.intervals.checking import check_level, check_whole, listed
+from numerics.intervals.diagnostics import FEWEST_STEPS
 from numerics.intervals.methods import Band, Method, Rule
 from numerics.intervals.results import Intervals
 from numerics.intervals.sums import Rows
@@ -73,6 +74,8 @@ def scan(table: TableStream, settings: Settings, *, find_counters: bool, keep_pl
         [*(band(state) for state in checkpoints if state.n < bridge.n), last] if settings.history else []
     )
     notes = table.notes + _counter_notes(counters, table.names)
+    if bridge.n < min(FEWEST_STEPS, len(table.names)):
+        notes.append("There are more columns than rows. Each row must be one step: is the table transposed?")
     result = replace(result, history=history, notes=notes, burn_in=int(settings.burn_in))
     return result.with_blanks(table.names, blank) if keep_places and blank else result
 

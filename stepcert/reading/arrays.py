@@ -1,6 +1,6 @@
 """An array, a list or a data frame, presented as a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,22 @@ from stepcert.reading.columns import TableStream, chosen_columns
 from theory.errors import InputError
 
 
-def has_names(values: object) -> bool:
-    return hasattr(values, "columns")
+def column_labels(values: Any) -> list[Any] | None:
+    """Of a dict of columns, a structured array, or a frame of Arrow, pandas or Polars."""
+    if isinstance(values, Mapping):
+        return list(values)
+    if isinstance(values, np.ndarray):
+        return list(values.dtype.names) if values.dtype.names else None
+    labels = getattr(values, "column_names", getattr(values, "columns", None))
+    return None if labels is None else list(labels)
 
 
 def stream_array(values: Any, columns: Sequence[str] | None = None) -> TableStream:
     """One block, which unlike a file's may be float32 and has not been searched for NaN."""
-    if has_names(values):
-        return _stream_frame(values, columns)
+    if (labels := column_labels(values)) is not None:
+        return _stream_frame(values, labels, columns)
+    if isinstance(values, Iterator):
+        raise InputError("give an array, a frame or a file's path; feed a stream of rows to RandomScaling")
     array = as_numbers(values, "the values")
     if array.ndim not in (1, 2) or not array.size:
         raise InputError(f"the values have shape {array.shape}; give n numbers, or n rows × d columns")
@@ -30,15 +38,15 @@ def stream_array(values: Any, columns: Sequence[str] | None = None) -> TableStre
     return TableStream(names, iter([np.ascontiguousarray(array)]))
 
 
-def _stream_frame(frame: Any, columns: Sequence[str] | None) -> TableStream:
-    is_arrow = hasattr(frame, "column_names")
-    labels = list(frame.column_names if is_arrow else frame.columns)
+def _stream_frame(frame: Any, labels: list[Any], columns: Sequence[str] | None) -> TableStream:
     all_names = [str(label) for label in labels]
     if len(set(labels)) < len(labels):
         raise InputError("two columns of the frame have the same name; give each a name of its own")
     names, kept, text = [], [], []
     for j in chosen_columns(all_names, columns):
         cells = np.asarray(frame[labels[j]])
+        if cells.ndim != 1 or (kept and len(cells) != len(kept[0])):
+            raise InputError(f"column {all_names[j]!r} has shape {cells.shape}; give each one number a step")
         if not columns and _is_text(cells):
             text.append(all_names[j])
         else:

@@ -17,6 +17,8 @@ LONGEST_LINE = 1 << 23
 BLOCK_CHARACTERS = 1 << 23
 _HEAD_LINES = 300
 _SUMMARY = re.compile(r'^"?(grand total|totals?|sum|mean|average)\b', re.IGNORECASE)
+# Thousands marks are beyond doubt only where another mark, for the decimals, follows them.
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.'\s])\d{3}(?:\1\d{3})*(?!\1)([.,])\d+")
 
 
 def stream_text(file: TextIO, columns: Sequence[str] | None) -> TableStream:
@@ -154,6 +156,8 @@ class _Parser:
 
     def _number(self, cell: str, place: str, column: int) -> float:
         plain = cell.replace("−", "-")
+        if (grouped := _GROUPED.fullmatch(plain)) and grouped[2] == self.layout.decimal_mark:
+            plain = plain.replace(grouped[1], "")
         if self.layout.decimal_mark == ",":
             plain = plain.replace(".", "?").replace(",", ".")
         try:
@@ -162,6 +166,8 @@ class _Parser:
             fault = f"{cell[:40]!r} is not a number" if cell else "the cell is empty"
             example = f"-1234{self.layout.decimal_mark}5"
             fault += f"; write a plain number such as {example}, or leave out the row or the column"
+            if place.endswith("(row 1)") and re.fullmatch(r"\D+", cell):
+                fault += ". If this line holds units or a second header, start it with #"
         else:
             if math.isfinite(value):
                 return value

@@ -15,7 +15,9 @@ _MISSING = re.compile(
     r"|n/?a|<na>|null|none|missing|[-+]?(nan|inf|infinity)|#[a-z/0#]+[!?]?|\?", re.IGNORECASE
 )
 # A number, perhaps dressed in a way that is refused later by name: 1,234.5, (0.3), $2, 4 kg, tensor(0.1).
-_NUMERAL = re.compile(r"(\w+\()?[^\w\s]{0,3}\d[\d.,'\s]*+([eE][-+−]?\d+)?\D{0,6}")
+_NUMERAL = re.compile(
+    r"((tensor|[aA]rray|np\.\w+)\()?[^\w\s]{0,3}\d[\d.,'\s]*+([eE][-+−]?\d+)?(?(1).*|\D{0,6})"
+)
 _DATE = re.compile(r"\d+\.\d\d?\.\d+\.?")
 _DECIMAL_COMMA = re.compile(r"[-+−]?[\d.\s]*,\d+([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
@@ -40,24 +42,21 @@ def split_rows(lines: Iterable[str], separator: str, first_line: int = 1) -> Ite
     """Each row's trimmed cells, comments left out. An empty line has no cells."""
     if separator == SPACES:
         lines = (line.replace("\t", " ").strip() for line in lines)
-    comments = 0
+    numbers: list[int] = []  # of the lines of the row at hand
 
     def uncommented() -> Iterator[str]:
-        nonlocal comments
-        for line in lines:
-            comments += (is_comment := bool(_COMMENT.match(line)))
-            if not is_comment:
+        for number, line in enumerate(lines, first_line):
+            if not _COMMENT.match(line):
+                numbers.append(number)
                 yield line if line.strip(" \n") else ""
 
-    reader = csv.reader(uncommented(), delimiter=separator, skipinitialspace=True)
     try:
-        for cells in reader:
-            line = first_line + comments + reader.line_num - 1 - "".join(cells).count("\n")
-            yield line, [cell.strip() for cell in cells]
+        for cells in csv.reader(uncommented(), delimiter=separator, skipinitialspace=True):
+            yield numbers[0], [cell.strip() for cell in cells]
+            numbers.clear()
     except csv.Error:
         raise InputError(
-            f"near line {first_line + comments + reader.line_num - 1} a cell is far too long; "
-            "look for a quotation mark that is never closed"
+            f"line {numbers[0]} has a cell that is far too long; look for an unclosed quotation mark"
         ) from None
 
 
@@ -103,9 +102,13 @@ def _is_word(cell: str) -> bool:
 
 def _find_separator(lines: list[str]) -> tuple[str, list[Row], int]:
     """The first separator that cuts most of the later rows alike, with numbers among the cells."""
-    single = None
+    single = fault = None
     for separator in ("\t", ";", "|", ",", SPACES):
-        rows = list(split_rows(lines, separator))
+        try:
+            rows = list(split_rows(lines, separator))
+        except InputError as error:  # to the wrong separator, a wide row is one overlong cell
+            fault = error
+            continue
         filled = [cells for _, cells in rows if any(cells)]
         later = filled[len(filled) // 2 :]
         if not any(_is_numeral(cell) for cells in later for cell in cells):
@@ -114,8 +117,8 @@ def _find_separator(lines: list[str]) -> tuple[str, list[Row], int]:
         if width > 1:
             return separator, rows, width
         single = single or (separator, rows, 1)
-    if single is None:
-        raise InputError(
+    if fault or single is None:
+        raise fault or InputError(
             "found no rows of numbers; write one row a line, "
             "with commas, semicolons, tabs or spaces between cells"
         )
@@ -143,6 +146,9 @@ def _find_header(
             return None, at  # a faulty row of data, refused when it is read
     if above and any(above[-1][1]):
         at, cells = above[-1]
+        labels = [row[0] for below, row in rows if below > at and row]
+        if len(cells) == width - 1 and labels == [str(k + 1) for k in range(max(len(labels), 3))]:
+            return ["", *cells], at + 1  # R's write.table leaves the row numbers without a name
         raise InputError(
             f"line {at} names {sum(map(bool, cells))} of the {width} columns below it; name each column, "
             "or start the line with # if it is a title. Decimal commas need semicolons between cells"
@@ -151,7 +157,7 @@ def _find_header(
 
 
 def _is_title(cells: list[str]) -> bool:
-    return any(" " in cell or "=" in cell or _is_numeral(cell) for cell in cells)
+    return not all(cells[1:]) or any(" " in cell or "=" in cell or _is_numeral(cell) for cell in cells)
 
 
 def _fills(cells: list[str], typical: list[str]) -> bool:
@@ -162,11 +168,11 @@ def _names_columns(cells: list[str], numeric: list[int], later: list[list[str]],
     own = [cells[j] for j in numeric]
     if len(own) > 1 and numeric[0] == 0 and not own[0]:  # above row labels
         numeric, own = numeric[1:], own[1:]
-    if not all(own):
+    if 2 * sum(map(bool, own)) <= len(own):
         return False
     if not any(map(_is_numeral, own)):
         return any(map(_is_word, own))
-    if not first or not all(_is_word(cell) or cell.isdigit() for cell in own):
+    if not first or not all(_is_word(cell) or cell.isalnum() for cell in own):
         return False
     # pandas numbers the columns of a frame that has no names.
     numbered = own == [str(j) for j in range(len(own))]

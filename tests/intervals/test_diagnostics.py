@@ -24,7 +24,9 @@ def one_by_one(x, d=1):
     return [diagnose(bridge.only(list(range(j, j + d)))) for j in range(0, x.shape[1], d)]
 
 
-@pytest.mark.parametrize(("n", "relaxation_time", "d"), [(40, 0.1, 1), (520, 5.2, 1), (1024, 10.24, 1), (520, 5.2, 10)])
+@pytest.mark.parametrize(
+    ("n", "relaxation_time", "d"), [(40, 0.1, 1), (520, 5.2, 1), (1024, 10.24, 1), (520, 5.2, 10)]
+)
 def test_under_one_healthy_run_in_200_raises_an_alarm(n, relaxation_time, d):
     runs = one_by_one(stationary(n, relaxation_time, 1000 * d), d)
     alarms = sum(any(found.status != "ok" for found in run) for run in runs)

@@ -58,7 +58,9 @@ def test_the_kernels_restate_the_plain_sums(n, d, cut, data):
     x = walk(n, d, seed=n) + 1e3
     width = data.draw(st.integers(1, n // 2))
     for estimator in (spectral_variance, batch_means_variance):
-        np.testing.assert_allclose(estimator(x, width, compiled=True), estimator(x, width), rtol=1e-9, atol=1e-11)
+        np.testing.assert_allclose(
+            estimator(x, width, compiled=True), estimator(x, width), rtol=1e-9, atol=1e-11
+        )
     plain = Bridge.at(x[0]).extended(x)
     tuned = Bridge.at(x[0]).extended(x[:cut], compiled=True).extended(x[cut:], compiled=True)
     np.testing.assert_allclose(tuned.variance, plain.variance, rtol=1e-10)
@@ -73,14 +75,18 @@ def test_the_kernels_restate_the_plain_sums(n, d, cut, data):
 def test_v_keeps_its_digits_at_any_offset_and_start(compiled, offset, start):
     x = walk(6000, 1) + offset
     x[0] = start
-    assert Bridge.at(x[0]).extended(x, compiled=compiled).variance == pytest.approx(exact_v(x[:, 0]), rel=1e-11)
+    assert Bridge.at(x[0]).extended(x, compiled=compiled).variance == pytest.approx(
+        exact_v(x[:, 0]), rel=1e-11
+    )
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_an_offset_costs_no_digits(method):
     shifted = walk(3000, 2) + 1e9
     near_zero = stepcert.infer(shifted - 1e9, method=method)
-    np.testing.assert_allclose(stepcert.infer(shifted, method=method).variance, near_zero.variance, rtol=1e-11)
+    np.testing.assert_allclose(
+        stepcert.infer(shifted, method=method).variance, near_zero.variance, rtol=1e-11
+    )
 
 
 @pytest.mark.parametrize("method", METHODS)

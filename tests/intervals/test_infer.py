@@ -20,7 +20,9 @@ FRAME = pd.DataFrame(X, columns=["a", "b-c", "b"])
 
 
 def assert_same(one, other):
-    np.testing.assert_allclose([one.lower, one.upper, one.variance], [other.lower, other.upper, other.variance])
+    np.testing.assert_allclose(
+        [one.lower, one.upper, one.variance], [other.lower, other.upper, other.variance]
+    )
 
 
 @pytest.fixture
@@ -55,7 +57,9 @@ def test_a_constant_column_is_marked_and_leaves_the_others_alone(method):
 def test_a_negative_estimate_gives_no_interval(cli):
     with pytest.warns(IntervalWarning, match=r"negative \(-0\.02\)"):
         infer([-1, 1, -2, 1, -1], method="spectral-variance", width=3)
-    ran = cli("infer", "-", "--method", "spectral-variance", "--width", 3, "--json", input="-1\n1\n-2\n1\n-1\n")
+    ran = cli(
+        "infer", "-", "--method", "spectral-variance", "--width", 3, "--json", input="-1\n1\n-2\n1\n-1\n"
+    )
     (found,) = json.loads(ran.stdout)["coordinates"]
     assert (ran.exit_code, found["lower"], found["upper"], found["status"]) == (3, None, None, "negative")
     assert found["variance"] == pytest.approx(-1 / 50)
@@ -63,7 +67,12 @@ def test_a_negative_estimate_gives_no_interval(cli):
 
 def test_frames_and_series_keep_their_names():
     frame = FRAME.assign(run="first", when=pd.Timestamp(0), step=np.arange(N))
-    for table in (frame, pyarrow.table({name: list(frame[name]) for name in frame if name != "when"})):
+    for table in (
+        frame,
+        dict(frame),
+        frame.to_records(index=False),
+        pyarrow.table({name: list(frame[name]) for name in frame if name != "when"}),
+    ):
         assert infer(table).names == ["a", "b-c", "b"]
         assert_same(infer(table), infer(X))
     assert infer(FRAME["b"]).names == ["b"]
@@ -92,13 +101,29 @@ def test_what_only_resembles_a_counter_is_kept():
     assert infer(FRAME.assign(step=np.arange(N)), columns=["a", "step"]).names == ["a", "step"]
 
 
+def test_a_clock_is_not_a_parameter():
+    ticks = np.abs(Y[:, 0]) / N
+    assert infer({"Wall time": 1.7e9 + ticks.cumsum(), "time": ticks}).names == ["time"]
+
+
+def test_a_transposed_table_is_pointed_out():
+    assert "transposed" in str(infer(X.T))
+    assert "transposed" not in str(infer(X[:10]))
+
+
 def test_stacked_runs_are_pointed_out():
     assert "goes back" in str(infer(FRAME.assign(Step=np.arange(N) % 400)))
 
 
 @pytest.mark.parametrize(
     "contrasts",
-    ["0.5*a - b-c + b/4", ["−B-C+a/2+2.5e-1 * b"], [0.5, -1, 0.25], [[0.5, -1, 0.25]], {"gap": [0.5, -1, 0.25]}],
+    [
+        "0.5*a - b-c + b/4",
+        ["−B-C+a/2+2.5e-1 * b"],
+        [0.5, -1, 0.25],
+        [[0.5, -1, 0.25]],
+        {"gap": [0.5, -1, 0.25]},
+    ],
 )
 def test_contrasts(contrasts):
     assert_same(infer(FRAME, contrasts=contrasts), infer(X @ [0.5, -1, 0.25]))
@@ -107,7 +132,9 @@ def test_contrasts(contrasts):
 def test_the_joint_region():
     region = infer(X, joint=True).region
     error = np.array([0.1, -0.2, 0.05])
-    assert region.distance(region.mean + error) ** 2 == pytest.approx(N * error @ np.linalg.solve(region.variance, error))
+    assert region.distance(region.mean + error) ** 2 == pytest.approx(
+        N * error @ np.linalg.solve(region.variance, error)
+    )
     edge = error * region.critical_value / region.distance(region.mean + error)
     assert region.contains(region.mean + 0.99 * edge)
     assert not region.contains(region.mean + 1.01 * edge)
@@ -153,6 +180,8 @@ WITH_NAN = np.where(np.arange(3 * N).reshape(N, 3) == 3 * 40 + 1, np.nan, X)
         (lambda: infer(pd.DataFrame(X, columns=list("aab"))), "same name"),
         (lambda: infer([1.7e308, -1.7e308]), "more than a float can hold"),
         (lambda: infer([]), "shape"),
+        (lambda: infer(iter(X)), "RandomScaling"),
+        (lambda: infer({"a": X[:, 0], "b": X[1:, 1]}), "column 'b' has shape"),
         (lambda: infer(np.ones((9, 2, 2))), "shape"),
         (lambda: infer([1.0]), "at least 2 steps"),
         (lambda: infer(X, level=95), "such as 0.95"),

@@ -33,6 +33,11 @@ def test_rows_give_what_the_whole_run_gives(form):
     np.testing.assert_allclose([result.lower, result.upper], [whole.lower, whole.upper], rtol=1e-10)
 
 
+def test_a_row_near_the_largest_float_is_still_finite():
+    rows = (3e38 + 1e36 * X[:50]).astype(np.float32)
+    np.testing.assert_allclose(fed(*rows).interval().mean, rows.mean(axis=0, dtype=float))
+
+
 def test_numbers_and_then_flat_blocks_are_one_coordinate():
     tracker = fed(*X[:100, 0], 2, [], X[101:, 0])
     series = np.concatenate([X[:100, 0], [2], X[101:, 0]])
@@ -82,6 +87,10 @@ def test_other_files_are_not_loaded(tmp_path):
     ("bad", "message"),
     [
         (np.array([1, np.nan, 1]), "row 11, column 2"),
+        (np.array([1, 1, -np.inf]), "row 11, column 3"),
+        (np.array([np.inf, 1, 1], np.float32), "row 11, column 1"),
+        (np.array([1, -np.nan, 1], ">f8"), "row 11, column 2"),
+        (np.array([1, 0, np.nan, 0, 1, 0])[::2], "row 11, column 2"),
         (np.vstack([X, [[0, 0, np.inf]]]), "row 12011, column 3"),
         (np.ones(4), "earlier rows had 3"),
         (1.0, "earlier rows had 3"),

@@ -54,6 +54,9 @@ FORMS = {
     "minus signs": lambda n: "a,b\n" + body(n).replace("-", "−"),
     "text and dates": lambda n: "run,a,b,day,remarks\n" + body(n, '"x, y\nz",{},{},01.02.2024,\n'),
     "commented row": lambda n: "run,a,b\n" + body(n, "x,{},{}\n") + "# x,1,2\n",
+    "R's write.table": lambda n: (
+        '"a" "b"\n' + "".join(f'"{k}" {a} {b}\n' for k, (a, b) in enumerate(values(n), 1))
+    ),
     "pandas index": lambda n: pd.DataFrame(values(n), columns=["a", "b"]).to_csv(),
 }
 
@@ -84,6 +87,9 @@ def test_files_as_people_save_them(read, form, n, monkeypatch):
         ("w1,w2,1st\n1,2,3\n4,5,6\n", ["w1", "w2", "1st"], [1, 2, 3]),
         ("b(0),b(1)\n1,2\n4,5\n", ["b(0)", "b(1)"], [1, 2]),
         ("theta[0],theta[1]\n1,2\n4,5\n", ["theta[0]", "theta[1]"], [1, 2]),
+        ('a,b\n"-1,234,567.5",0.5\n"1,000.25",0.7\n', ["a", "b"], [-1234567.5, 0.5]),
+        ("a;b\n1.234,5;1\xa0234,5\n0,5;0,7\n", ["a", "b"], [1234.5, 1234.5]),
+        ("Run 7,by me,\na,b,c\n1,2,3\n4,5,6\n", ["a", "b", "c"], [1, 2, 3]),
         ("a,,c\n1,2,3\n4,5,6\n", ["a", "x2", "c"], [1, 2, 3]),
     ],
 )
@@ -92,15 +98,25 @@ def test_where_the_header_ends(read, text, names, first_row):
     assert (table.names, table.values[0].tolist()) == (names, first_row)
 
 
+def test_a_row_may_be_longer_than_a_cell_may(read):
+    wide = np.random.default_rng(0).standard_normal((3, 10_000))
+    np.testing.assert_array_equal(
+        read("".join(",".join(map(repr, row)) + "\n" for row in wide.tolist())).values, wide
+    )
+
+
 def test_whatever_is_left_out_is_said(read):
     table = read("run,a,b\nx,1,2\n,,\ny,3,4\n")
     assert table.text_columns == ["run"]
-    assert table.notes == ["Left out as text or empty: run.", "Passed over empty rows among the data, the first on line 3."]
+    assert table.notes == [
+        "Left out as text or empty: run.",
+        "Passed over empty rows among the data, the first on line 3.",
+    ]
     assert "line 3" in read("a\n1\n\n2\n").notes[0]
 
 
 @lengths
-@pytest.mark.parametrize("cell", ["", "nan", "-inf", "1e999", "NA", "#DIV/0!", "1.2.3", "4 kg", '"1,234.5"'])
+@pytest.mark.parametrize("cell", ["", "nan", "-inf", "1e999", "NA", "#DIV/0!", "1.2.3", "4 kg", '"1,23.5"'])
 @pytest.mark.parametrize("column", ["a", "b"])
 def test_a_bad_cell_is_placed(read, n, cell, column):
     row = f"{cell},1\n" if column == "a" else f"1,{cell}\n"
@@ -129,6 +145,8 @@ def test_lines_are_counted_across_blocks(read, monkeypatch):
         ("a;b\n1,234;2\n5,678;3\n", "decimals or thousands"),
         ("a;b\n0,5;2\n1.234;3\n0,25;1\n", "'1.234' is not a number"),
         ("a,b\ntensor(0.5),1\ntensor(0.7),2\n", "'tensor.0.5.' is not a number"),
+        ("a,b\nnp.float64(0.5),1\nnp.float64(0.7),2\n", "'np.float64.0.5.' is not a number"),
+        ("a,b\n(m),(s)\n1,2\n3,4\n5,6\n", "line 2 .* holds units"),
         ("run,a\nx,1\ny,2\nTotal,3\n", "line 4 is a summary"),
         ("a,run\n" + "1,x\n" * 9000 + '2,"x\n' + "3,x\n" * 5, "line 9002 .* quotation mark"),
         ("a,run\n" + "1,x\n" * 9000 + '2,"x\n' + "3,x\n" * 50_000, "quotation mark"),
