@@ -66,11 +66,11 @@ def scalar_step_seconds(setting):
 
 
 def bits_seconds():
-    """The raw words behind the replications of all tables: 24 bits a normal, 64 a uniform."""
+    """The raw words behind the replications of all tables: 16 bits a normal, 64 a uniform."""
     bits = np.random.SFC64(0)
     each = cpu(lambda: sum(bits.random_raw(50_000).size for _ in range(1000)), 3) / 5e7
     steps = {setting: setting.ns[-1] * setting.replications for setting in PAPER.values()}
-    return each * sum(count * (s.model.normals * 3 / 8 + s.model.uniforms) for s, count in steps.items())
+    return each * sum(count * (s.model.normals / 4 + s.model.uniforms) for s, count in steps.items())
 
 
 def peak_megabytes(replications):

@@ -6,9 +6,8 @@ from enum import IntEnum
 
 import numpy as np
 
+from numerics.experiments.estimating import intervals
 from numerics.experiments.settings import Setting
-from numerics.intervals.bridge import Bridge
-from numerics.intervals.estimators import batch_means_variance, spectral_variance
 from numerics.intervals.methods import Method
 from numerics.models import OwnStep
 from numerics.models.base import Array
@@ -85,21 +84,6 @@ def long_run_means(setting: Setting, seed: int, block: int) -> Array:
                 runs.advance(steps, path, setting.coordinate)
                 means[:, part] += np.einsum("etr->er", path[:, 0, :steps]) / third
     return means
-
-
-def intervals(setting: Setting, path: Array) -> tuple[Array, Array]:
-    """The centres (n × run) and half-lengths (n × method × run); NaN where a variance is negative."""
-    bridge, centres, variances = Bridge.at(path[0]), [], []
-    for n in setting.ns:
-        bridge, size = bridge.extended(path[bridge.n : n], compiled=True), math.isqrt(n)
-        spectral = spectral_variance(
-            path[:n], setting.lag_width(n), compiled=True, centre=bridge.centre / bridge.unit
-        )
-        batches = batch_means_variance(path[: size * size], size, compiled=True)
-        centres.append(bridge.mean)
-        variances.append(np.array([spectral, batches, bridge.variance]) / n)
-    criticals = np.array([setting.normal_critical, setting.normal_critical, setting.scaling_critical])
-    return np.array(centres), criticals[:, None] * np.sqrt(variances)
 
 
 def totals(setting: Setting, seed: int, targets: Array, limits: Array, block: int) -> Array:

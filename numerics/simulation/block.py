@@ -28,19 +28,20 @@ def aligned(*shape: int, dtype: DTypeLike = np.float64) -> NDArray:  # type: ign
     return raw[offset : offset + size].view(dtype).reshape(shape)
 
 
-def tuned_step(model: Model) -> Callable[..., None]:
+def tuned_step(model: Model, runs: int) -> Callable[..., None]:
     """The kernel of `model`, with its parameters and scratch space filled in."""
     d = model.dimension
-    scratch, row = aligned(d, LANES), aligned(1, LANES)
+    scratch, row, fits = aligned(d, LANES), aligned(1, LANES), aligned(runs, LANES)
     match model:
         case models.LinearRegression() | models.LogisticRegression():
             root = np.empty((0, 0)) if model.design_root is None else model.design_root
             logistic = isinstance(model, models.LogisticRegression)
-            noise = getattr(model, "noise", 0.0)
-            return partial(kernels.gaussian_regression, model.coefficients, root, noise, logistic, scratch)
+            law = (model.coefficients, root, getattr(model, "noise", 0.0), logistic)
+            return partial(kernels.gaussian_regression, *law, scratch, fits)
         case models.TableRegression():
             U, u = (np.empty((0, 0)), scratch) if model.U is model.X else (model.U, aligned(d, LANES))
-            return partial(kernels.table_regression, model.X, U, model.y, *model.choice, scratch, u, row)
+            table = (model.X, U, model.y, *model.choice)
+            return partial(kernels.table_regression, *table, scratch, u, row, fits)
         case models.SampledLSA():
             sample = aligned(model.rows.shape[1], LANES)
             return partial(kernels.finite_sum, model.rows, *model.choice, sample, scratch)
@@ -48,8 +49,8 @@ def tuned_step(model: Model) -> Callable[..., None]:
             matrices = np.concatenate([model.A[None], model.factors])
             return partial(kernels.gaussian_lsa, matrices, model.noise_root, model.optimum, scratch)
         case models.MDP():
-            law = (model.rewards, model.noise, model.gamma, model.pinned, model.successors, *model.choice)
-            return partial(kernels.q_learning, *law, scratch, row)
+            process = (model.rewards, model.noise, model.gamma, model.pinned, model.successors, *model.choice)
+            return partial(kernels.q_learning, *process, scratch, row)
     raise InputError(
         f"cannot simulate a {type(model).__name__}; give one of stepcert's models, or a step function"
     )
@@ -68,7 +69,7 @@ class Block:
         self.chunk = max(1, _CHUNK // (width * max(model.normals + model.uniforms, model.dimension)))
         self._normals = aligned(self.chunk, model.normals, width, dtype=np.float32)
         self._uniforms = aligned(self.chunk, model.uniforms, width)
-        self._step = self._own_step if isinstance(model, models.OwnStep) else tuned_step(model)
+        self._step = self._own_step if isinstance(model, models.OwnStep) else tuned_step(model, len(etas))
 
     def advance(self, steps: int, path: Array, first: int = 0) -> None:
         """Take `steps` steps. `path` (run × coordinate × step × replication) gets coordinates `first`..."""

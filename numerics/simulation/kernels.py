@@ -13,33 +13,33 @@ from typing import Any
 
 import numpy as np
 
-from numerics.compiling import kernel
+from numerics.compiling import inlined, kernel
 from numerics.simulation.lanes import LANES, as_exponent, larger, load, spread, store
 from theory import updates
 
 Data = Any  # Numba, not mypy, checks the types here
 
-_sgd_step = kernel(forceinline=True)(updates.sgd_step)
-_q_step = kernel(forceinline=True)(updates.q_step)
+_sgd_step = inlined(updates.sgd_step)
+_q_step = inlined(updates.q_step)
 
-_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
 _ROUNDER = 1.5 * 2.0**52 + 1023  # adding it rounds to a whole number, and leaves a biased exponent
 
 
-@kernel(forceinline=True)
+@inlined
 def _sigmoid(x: Data) -> Data:
     """1/(1 + exp(−x)), with exp(−x) = 2^k·exp(r) and |r| ≤ (log 2)/2."""
-    limit = spread(-700.0)
+    limit = spread(-690.0)
     exponent = larger(limit, 0.0 - larger(limit, x))
     shifted = exponent * (1 / math.log(2)) + _ROUNDER
     r = exponent - (shifted - _ROUNDER) * math.log(2)
-    series = spread(_EXP_SERIES[0])
-    for k in range(1, len(_EXP_SERIES)):
-        series = series * r + _EXP_SERIES[k]
-    return 1.0 / (1.0 + series * as_exponent(shifted))
+    # exp(r) = (even + odd)/(even − odd), Padé's form: it shares the one division, and is exact to rounding.
+    r2 = r * r
+    even = ((r2 + 840.0) * r2 + 75600.0) * r2 + 665280.0
+    odd = ((42.0 * r2 + 10080.0) * r2 + 332640.0) * r
+    return (even - odd) / (even - odd + (even + odd) * as_exponent(shifted))
 
 
-@kernel(forceinline=True)
+@inlined
 def _pick(keep: Data, alias: Data, law: int, uniform: float) -> Data:
     position = uniform * keep.shape[1]
     slot = np.uint64(np.int64(position))
@@ -47,54 +47,66 @@ def _pick(keep: Data, alias: Data, law: int, uniform: float) -> Data:
     return slot if position - slot < keep[law, slot] else other
 
 
-@kernel(forceinline=True)
+@inlined
 def _record(states: Data, path: Data, first: int, step: int, lane: int) -> None:
     for run in range(path.shape[0]):
         for i in range(path.shape[1]):
             store(path, (run, i, step, lane), load(states, (run, first + i, lane)))
 
 
-@kernel(forceinline=True)
-def _regress(states: Data, etas: Data, lane: int, x: Data, direction: Data, y: Data, logistic: bool) -> None:
+@inlined
+def _regress(
+    states: Data, etas: Data, lane: int, x: Data, direction: Data, y: Data, logistic: bool, fits: Data
+) -> None:
+    # A stage at a time for all runs: the processor then overlaps their long chains of latency.
     for run in range(len(etas)):
         fit = spread(0.0)
         for i in range(len(x)):
             fit += load(x, (i, 0)) * load(states, (run, i, lane))
-        scaled_residual = etas[run] * ((_sigmoid(fit) if logistic else fit) - y)
+        store(fits, (run, 0), fit)
+    if logistic:
+        for run in range(len(etas)):
+            store(fits, (run, 0), _sigmoid(load(fits, (run, 0))))
+    for run in range(len(etas)):
+        residual = etas[run] * (load(fits, (run, 0)) - y)
         for i in range(len(x)):
             theta = load(states, (run, i, lane))
-            store(states, (run, i, lane), _sgd_step(theta, load(direction, (i, 0)), scaled_residual))
+            store(states, (run, i, lane), _sgd_step(theta, load(direction, (i, 0)), residual))
 
 
-@kernel()
+@kernel(allocates=False)
 def gaussian_regression(
-    coefficients: Data, root: Data, noise: float, logistic: bool, x: Data,
+    coefficients: Data, root: Data, noise: float, logistic: bool, x: Data, fits: Data,
     states: Data, etas: Data, normals: Data, uniforms: Data, path: Data, first: int, at: int,
 ) -> None:  # fmt: skip
     d = len(coefficients)
     for lane in range(0, states.shape[2], LANES):
         for t in range(len(normals)):
             signal = spread(0.0)
-            for i in range(d):
-                if len(root):
+            if len(root):
+                for i in range(d):
                     feature = spread(0.0)
                     for j in range(d):
                         feature += root[i, j] * load(normals, (t, j, lane))
-                else:
+                    store(x, (i, 0), feature)
+                    signal += coefficients[i] * feature
+            else:
+                for i in range(d):
                     feature = load(normals, (t, i, lane))
-                store(x, (i, 0), feature)
-                signal += coefficients[i] * feature
+                    store(x, (i, 0), feature)
+                    signal += coefficients[i] * feature
             if logistic:
                 y = load(uniforms, (t, 0, lane)) < _sigmoid(signal)
             else:
                 y = signal + noise * load(normals, (t, d, lane))
-            _regress(states, etas, lane, x, x, y, logistic)
+            _regress(states, etas, lane, x, x, y, logistic, fits)
             _record(states, path, first, at + t, lane)
 
 
-@kernel()
+@kernel(allocates=False)
 def table_regression(
-    features: Data, instruments: Data, targets: Data, keep: Data, alias: Data, x: Data, u: Data, y: Data,
+    features: Data, instruments: Data, targets: Data, keep: Data, alias: Data,
+    x: Data, u: Data, y: Data, fits: Data,
     states: Data, etas: Data, normals: Data, uniforms: Data, path: Data, first: int, at: int,
 ) -> None:  # fmt: skip
     for lane in range(0, states.shape[2], LANES):
@@ -106,11 +118,11 @@ def table_regression(
                     x[i, slot] = features[k, i]
                 for i in range(instruments.shape[1]):
                     u[i, slot] = instruments[k, i]
-            _regress(states, etas, lane, x, u, load(y, (0, 0)), False)
+            _regress(states, etas, lane, x, u, load(y, (0, 0)), False, fits)
             _record(states, path, first, at + t, lane)
 
 
-@kernel()
+@kernel(allocates=False)
 def finite_sum(
     samples: Data, keep: Data, alias: Data, sample: Data, gradient: Data,
     states: Data, etas: Data, normals: Data, uniforms: Data, path: Data, first: int, at: int,
@@ -138,7 +150,7 @@ def finite_sum(
             _record(states, path, first, at + t, lane)
 
 
-@kernel()
+@kernel(allocates=False)
 def gaussian_lsa(
     matrices: Data, root: Data, optimum: Data, error: Data,
     states: Data, etas: Data, normals: Data, uniforms: Data, path: Data, first: int, at: int,
@@ -163,7 +175,7 @@ def gaussian_lsa(
             _record(states, path, first, at + t, lane)
 
 
-@kernel()
+@kernel(allocates=False)
 def q_learning(
     rewards: Data, noise: Data, gamma: float, pinned: Data, successors: Data, keep: Data, alias: Data,
     best: Data, drawn: Data,
@@ -202,7 +214,7 @@ def q_learning(
             _record(states, path, first, at + t, lane)
 
 
-@kernel()
+@kernel(allocates=False)
 def accumulate(path: Data, done: int, steps: int, times: Data, totals: Data, taken: Data) -> None:
     """Add `steps` more iterates to `totals`, and at each of `times` put iterate and total into `taken`."""
     upcoming = 0

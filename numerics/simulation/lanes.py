@@ -60,6 +60,8 @@ _define(operator.lt, lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    # Lanes are unrolled enough. More of it slows short loops, and doubles the time to compile.
+    builder.function.attributes.add("optsize")
     array_kind, index_kinds = signature.args[:2]
     array = context.make_array(array_kind)(context, builder, values[0])
     given = zip(cgutils.unpack_tuple(builder, values[1]), index_kinds, strict=True)

@@ -15,6 +15,7 @@ Seed = int | tuple[int, ...]
 Normals = NDArray[np.float32]
 
 _f = np.float32
+_GOLDEN = 0x9E3779B9  # 2³² over the golden ratio: its multiples spread evenly
 _ROOT_HALF = int(_f(math.sqrt(0.5)).view(np.int32))
 
 
@@ -30,15 +31,20 @@ _COSINE = _fitted(np.cos, math.pi / 2, 4)
 
 
 @kernel(fastmath={"contract"})
-def box_muller(radii: NDArray[np.int32], angles: NDArray[np.int16], normals: Normals) -> None:
-    """Two normals from 48 bits: 31 for the radius, which reaches 6.66, and 17 for the angle.
+def box_muller(words: NDArray[np.int32], offset: int, normals: Normals) -> None:
+    """Two normals from each word, since drawing the bits is the largest cost of a simulation.
+
+    A word picks one of 2²⁰ rings and one of 2¹² sectors, independently of all others. The place within
+    that cell comes from a sequence that starts at the random `offset`, so each normal has the full
+    resolution of float32, and tails out to 8.49.
 
     A pair goes to the same place in the two halves of `normals`, which keeps all stores contiguous.
     Two short passes keep the processor busier than one long formula.
     """
-    first, second = normals[: len(radii)], normals[len(radii) :]
-    for i in range(len(radii)):
-        uniform = _f(_f(np.int32(radii[i] & 0x7FFFFFFF)) * _f(2.0**-31) + _f(2.0**-32))
+    first, second = normals[: len(words)], normals[len(words) :]
+    for i in range(len(words)):
+        within = _f(np.int32((offset + i * _GOLDEN) >> 1 & 0x7FFFFFFF)) * _f(2.0**-51) + _f(2.0**-52)
+        uniform = _f(_f(np.int32(words[i] & 0xFFFFF)) * _f(2.0**-20) + within)
         # uniform = 2^power · mantissa, with the mantissa between √½ and √2.
         shifted = np.int32(uniform.view(np.int32) - _ROOT_HALF)
         power = _f(np.int32(shifted >> 23))
@@ -46,11 +52,12 @@ def box_muller(radii: NDArray[np.int32], angles: NDArray[np.int16], normals: Nor
         s = (mantissa - _f(1)) / (mantissa + _f(1))
         s2, a = s * s, _LOG
         second[i] = power * _f(-2 * math.log(2)) + s * (((a[3] * s2 + a[2]) * s2 + a[1]) * s2 + a[0])
-    for i in range(len(radii)):
-        x = _f(np.int32(angles[i])) * _f(math.pi * 2.0**-16) + _f(math.pi * 2.0**-17)  # within ±π/2
+    for i in range(len(words)):
+        angle = np.int32(words[i] & -0x200000 | (offset + i * _GOLDEN) & 0x1FFFFF)
+        x = _f(angle) * _f(math.pi * 2.0**-32)  # within ±π/2
         x2, b, c = x * x, _SINE, _COSINE
         radius = np.sqrt(second[i])
-        signed = radius if radii[i] < 0 else -radius
+        signed = radius if np.int32(words[i] << 11) < 0 else -radius
         first[i] = radius * (x * ((((b[4] * x2 + b[3]) * x2 + b[2]) * x2 + b[1]) * x2 + b[0]))
         second[i] = signed * ((((c[4] * x2 + c[3]) * x2 + c[2]) * x2 + c[1]) * x2 + c[0])
 
@@ -77,9 +84,9 @@ class NoiseStream:
         return np.random.Generator(self._bits(1))
 
     def fill(self, normals: Normals, uniforms: Array) -> None:
-        """Overwrite two contiguous arrays; the size of the first is a multiple of 8."""
+        """Overwrite two contiguous arrays; the size of the first is a multiple of 4."""
         if pairs := normals.size // 2:
-            words = self._normal_bits.random_raw(pairs * 3 // 4)
-            box_muller(words.view(np.int32)[:pairs], words.view(np.int16)[2 * pairs :], normals.ravel())
+            words = self._normal_bits.random_raw(pairs // 2 + 1).view(np.int32)
+            box_muller(words[:pairs], words[-1], normals.ravel())
         if uniforms.size:
             self.generator.random(out=uniforms)
