@@ -34,8 +34,9 @@ def run(name: str, seed: int = 0) -> Simulation:
     """Run one of the checks in `NAMES`. The same seed gives the same numbers."""
     if name not in _CHECKS:
         raise InputError(f"there is no simulation check {name!r}; choose from {', '.join(NAMES)}")
-    if seed < 0:
-        raise InputError(f"the seed is {seed}; give a whole number from 0 up")
+    from numerics.models.base import checked_count
+
+    seed = checked_count("the seed", seed, 0)
     module, function = _CHECKS[name]
     check = getattr(import_module(f"{__name__}.{module}"), function)
     try:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from numerics.models.base import Array
 from proofs_checks.simulated.results import Comparison, Relation
 
-# The least standard error, relative to a series' largest entry: some quantities are not random at all.
+# The least standard error, relative to the size of a series: some quantities are not random at all.
 ROUNDING = 1e-9
 
 
@@ -28,7 +28,9 @@ def compare(series: str, samples: Array, relation: Relation, predicted: ArrayLik
         paired = given.ndim == samples.ndim
         expected = np.broadcast_to(given.mean(axis=0) if paired else given, shape).ravel()
         observed = samples.mean(axis=0).ravel()
-        errors = np.maximum(spread / np.sqrt(replications), ROUNDING * np.abs([expected, observed]).max())
+        # The size is never taken from late in a run: one that blew up would hide its early gaps.
+        size = abs(expected[0]) if paired else abs(expected).max()
+        errors = np.maximum(spread / np.sqrt(replications), ROUNDING * np.maximum(size, abs(observed)))
     rows = zip(np.ndindex(*shape), *(a.tolist() for a in (expected, observed, errors, skewness)), strict=True)
     return [Comparison(series, index, relation, p, o, e, s, replications) for index, p, o, e, s in rows]
 

@@ -7,9 +7,9 @@ from numerics.models import MDP, Model
 from numerics.models.base import Array
 from numerics.simulation import simulate_pair
 from proofs_checks.simulated.comparing import compare, squared_norms
-from proofs_checks.simulated.instances import ROUGH_LOSS, TIED_MDP, WORST_LOSS
+from proofs_checks.simulated.instances import ROUGH_LOSS, STEEP_LOSS, TIED_MDP, WORST_CONVEX_LOSS, WORST_LOSS
 from proofs_checks.simulated.losses import Loss
-from proofs_checks.simulated.results import ONE_STEP, Comparison, Evidence, Relation
+from proofs_checks.simulated.results import ONE_STEP, SHARP, Comparison, Evidence, Relation
 from theory.formulas import formula
 
 REPLICATIONS = 16_384
@@ -31,17 +31,23 @@ def lemma_b2(seed: int) -> Evidence:
         comparisons += decay(series, distances, "<=", _rate("lemma-B.2/rate", loss, eta))
         relation: Relation = "=" if loss is WORST_LOSS else "<="
         sharp = _rate("lemma-B.2/sharp-rate", loss, eta)
-        comparisons += decay(f"{series}, sharp rate", distances, relation, sharp)
+        comparisons += decay(f"{series}{SHARP}", distances, relation, sharp)
 
-    # At so long a step the distances soon have heavy tails, so the runs are short.
-    eta = formula("lemma-B.2/sharp-max-step")(**WORST_LOSS.constants)
-    distances = squared_distances(WORST_LOSS, eta, ([1], [0]), 3, (seed, 6))
-    rate = _rate("lemma-B.2/rate", WORST_LOSS, eta)
-    comparisons += one_step("E‖θₜ − θ′ₜ‖² at the sharp limit", distances, "=", rate)
-    return (
-        "coupled SGD on the worst quadratic and on a non-quadratic loss with a non-convex sample",
-        comparisons,
-    )
+    # At each sharp limit, the loss that attains it has exactly the factor that defines the limit.
+    for limit, loss in (
+        ("sharp-max-step", WORST_LOSS),
+        ("convex-max-step", WORST_CONVEX_LOSS),
+        ("strongly-convex-max-step", STEEP_LOSS),
+    ):
+        known = {"mu": loss.least_sample_curvature, **loss.constants}
+        eta = formula(f"lemma-B.2/{limit}")(**known)
+        observed = sgd_factors(loss, eta, (seed, 6))
+        for rate in ("rate", "curvature-rate"):
+            factor = formula(f"lemma-B.2/{rate}")(eta=eta, **known)
+            comparisons += compare(f"{rate} at the {limit}", observed, "=", factor)
+    eta = formula("lemma-B.2/stable-step")(**WORST_LOSS.constants)
+    comparisons += compare("factor at the stable-step", sgd_factors(WORST_LOSS, eta, (seed, 6)), "=", 1.0)
+    return "coupled SGD on the worst quadratics and on a loss with a non-convex sample", comparisons
 
 
 def lemma_b3(seed: int) -> Evidence:
@@ -51,12 +57,17 @@ def lemma_b3(seed: int) -> Evidence:
     for name, eta, starts, rate, steps in (
         ("mixed signs", 0.3, mixed, "rate", 20),
         ("a shift", 0.3, shifted, "rate", 20),
-        ("at the limit", formula("lemma-B.3/max-step")(gamma=gamma), mixed, "rate", 6),
-        ("η = 1.25, sharp rate", 1.25, mixed, "sharp-rate", 6),
+        ("at the repaired limit", formula("lemma-B.3/max-step")(gamma=gamma), mixed, "rate", 6),
+        (f"η = 1.25{SHARP}", 1.25, mixed, "sharp-rate", 6),
     ):
         gaps = largest_gaps(TIED_MDP, eta, starts, steps, (seed, 7))
         factor = formula(f"lemma-B.3/{rate}")(eta=eta, gamma=gamma)
         comparisons += decay(f"E‖Qₜ − Q′ₜ‖∞, {name}", gaps, "=" if starts is shifted else "<=", factor)
+    for eta in (0.5, 1.25):
+        factor = formula("lemma-B.3/sharp-rate")(eta=eta, gamma=gamma)
+        comparisons += compare(f"sharp-rate at η = {eta}", q_factors(TIED_MDP, eta, (seed, 7)), "=", factor)
+    eta = formula("lemma-B.3/stable-step")(gamma=gamma)
+    comparisons += compare("factor at the stable-step", q_factors(TIED_MDP, eta, (seed, 7)), "=", 1.0)
     return "coupled Q-learning on a 2 × 2 MDP with random rewards and transitions", comparisons
 
 
@@ -68,12 +79,24 @@ def differences(model: Model, eta: float, starts: Starts, steps: int, seed: tupl
     return one.iterates - other.iterates
 
 
-def squared_distances(loss: Loss, eta: float, starts: Starts, steps: int, seed: tuple[int, ...]) -> Array:
-    return squared_norms(differences(loss, eta, starts, steps, seed))
+def squared_distances(model: Model, eta: float, starts: Starts, steps: int, seed: tuple[int, ...]) -> Array:
+    return squared_norms(differences(model, eta, starts, steps, seed))
 
 
 def largest_gaps(mdp: MDP, eta: float, starts: Starts, steps: int, seed: tuple[int, ...]) -> Array:
     return np.asarray(np.abs(differences(mdp, eta, starts, steps, seed)).max(axis=2))
+
+
+def sgd_factors(model: Model, eta: float, seed: tuple[int, ...]) -> Array:
+    """What one step makes of a squared distance of 1 along the last axis, in each replication."""
+    unit = np.eye(model.dimension)[-1]
+    return squared_distances(model, eta, (unit, 0 * unit), 1, seed)[:, 1]
+
+
+def q_factors(mdp: MDP, eta: float, seed: tuple[int, ...]) -> Array:
+    """What one step makes of a gap of 1 at worst: +1 for the first action and −1 for the others."""
+    table = np.tile([1] + [-1] * (mdp.actions - 1), mdp.states)
+    return largest_gaps(mdp, eta, (table, 0 * table), 1, seed)[:, 1]
 
 
 def decay(series: str, sizes: Array, relation: Relation, rate: float) -> list[Comparison]:

@@ -1,7 +1,10 @@
 """Λ, the lag covariances and Σ beside simulation."""
 
+import numpy as np
+
 from proofs_checks.simulated import predictions
 from proofs_checks.simulated.comparing import compare, compare_symmetric, long_run_products, mean_products
+from proofs_checks.simulated.contractions import sgd_factors
 from proofs_checks.simulated.instances import REGRESSION, REGRESSION_STEP, SKEW_LSA, SKEW_LSA_STEP
 from proofs_checks.simulated.results import Evidence
 from proofs_checks.simulated.sampling import Blocks, stationary_blocks
@@ -21,11 +24,10 @@ def stationary_covariance(seed: int) -> Evidence:
 def lag_covariances(seed: int) -> Evidence:
     errors = _skew_blocks(128, 1, (seed, 2)).ends - SKEW_LSA.optimum
     known = predictions.covariances(SKEW_LSA, SKEW_LSA_STEP)
-    comparisons = []
-    for k in range(1, LAGS + 1):
-        predicted = formula("lag-covariance")(A=known.A, Lambda=known.stationary, eta=SKEW_LSA_STEP, k=k)
-        comparisons += compare(f"lag {k}", mean_products(errors[:, :-k], errors[:, k:]), "=", predicted)
-    return _SKEW, comparisons
+    lagged, lags = formula("lag-covariance"), range(LAGS + 1)
+    predicted = [lagged(A=known.A, Lambda=known.stationary, eta=SKEW_LSA_STEP, k=k) for k in lags]
+    products = [mean_products(errors[:, :-LAGS], np.roll(errors, -k, axis=1)[:, :-LAGS]) for k in lags]
+    return _SKEW, compare("cov(θ₀, θₖ)", np.stack(products, axis=1), "=", predicted)
 
 
 def long_run_covariance(seed: int) -> Evidence:
@@ -44,7 +46,10 @@ def regression(seed: int) -> Evidence:
     errors = blocks.ends - REGRESSION.optimum
     Lambda = formula("regression/stationary-covariance")(eta=eta, d=d)
     Sigma = formula("regression/long-run-covariance")(eta=eta, d=d)
+    rate, limit = formula("regression/rate")(eta=eta, d=d), formula("regression/max-step")(d=d)
     return f"Gaussian regression, d = {d}, η = {eta}", [
+        *compare("rate", sgd_factors(REGRESSION, eta, (seed, 4, 1)), "=", rate),
+        *compare("factor at the max-step", sgd_factors(REGRESSION, limit, (seed, 4, 1)), "=", 1.0),
         *compare_symmetric("regression Λ", mean_products(errors, errors), Lambda),
         *compare_symmetric("regression Σ", long_run_products(blocks.scaled(REGRESSION.optimum)), Sigma),
     ]

@@ -29,6 +29,9 @@ ROUND_LOSS = Loss(H=[np.eye(2)] * 4, b=[[2, 0], [-2, 0], [0, 2], [0, -2]], c=[0]
 
 # Curvatures ±L with mean m attain the sharp rate of Lemma B.2.
 WORST_LOSS = Loss(H=[[[2]], [[-2]]], b=[[1], [-1]], c=[0, 0], weights=[3, 1])
+# So do curvatures 0 and L among convex samples, and a fixed curvature L among strongly convex ones.
+WORST_CONVEX_LOSS = Loss(H=[[[3]], [[0]]], b=[[1], [-1]], c=[0, 0], weights=[1, 2])
+STEEP_LOSS = Loss(H=[np.diag([1, 3])] * 2, b=[[1, 1], [-1, -1]], c=[0, 0])
 
 # Not quadratic, and its second sample is not convex.
 ROUGH_LOSS = Loss(

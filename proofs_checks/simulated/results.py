@@ -15,6 +15,8 @@ Relation = Literal["=", "<="]
 
 # Ends the name of a series that bounds each step by the one before, and so is no curve of its own.
 ONE_STEP = ", one step"
+# Ends the name of a series that is predicted with the sharp rate in place of the paper's.
+SHARP = ", sharp rate"
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Comparison:
     """A mean over independent replications, beside the value that it should equal or stay below."""
 
     series: str  # the curve or matrix that it belongs to
-    index: tuple[int, ...]  # its step, or its row and column
+    index: tuple[int, ...]  # its step; its row and column; or its lag, row and column
     relation: Relation  # observed = predicted, or observed <= predicted
     predicted: float
     observed: float
@@ -66,10 +68,13 @@ class Simulation:
     comparisons: tuple[Comparison, ...]
     false_alarm_rate: float
 
+    def allowed(self, comparison: Comparison) -> float:
+        """The largest excess, in standard errors, at which this comparison still agrees."""
+        return comparison.tolerance(self.false_alarm_rate / len(self.comparisons))
+
     @property
     def failures(self) -> tuple[Comparison, ...]:
-        share = self.false_alarm_rate / len(self.comparisons)
-        return tuple(c for c in self.comparisons if not c.excess <= c.tolerance(share))
+        return tuple(c for c in self.comparisons if not c.excess <= self.allowed(c))
 
     @property
     def agrees(self) -> bool:
@@ -84,10 +89,9 @@ class Simulation:
         worst = self.worst
         if not worst.replications:
             return self.model
-        allowed = worst.tolerance(self.false_alarm_rate / len(self.comparisons))
         return (
             f"{self.model}; {worst.replications:,} replications; worst of {len(self.comparisons)} "
-            f"comparisons {worst.excess:.1f} standard errors ({allowed:.1f} allowed)"
+            f"comparisons {worst.excess:.1f} standard errors ({self.allowed(worst):.1f} allowed)"
             + ("" if self.agrees else f", at {worst.label}")
         )
 

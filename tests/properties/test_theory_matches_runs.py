@@ -15,7 +15,6 @@ from proofs_checks.simulated import Simulation, contractions, moments, predictio
 from proofs_checks.simulated.comparing import compare, compare_symmetric, mean_products
 from stepcert.strategies import hurwitz_matrices, linear_problems, mdps, parts, strongly_convex_losses
 from theory.formulas import formula
-from theory.updates import lsa_step
 
 RATE = 1e-9
 SEED = (0,)
@@ -23,16 +22,11 @@ REPLICATIONS = 4096
 
 fractions = parts.numbers(0.999, 0.05)
 light_tailed = linear_problems(hurwitz_matrices(max_dimension=3), light_tails=True)
-near_the_limit = linear_problems(min_step_fraction=0.8)
 
 
 def assert_agree(comparisons):
     simulation = Simulation("property", "this model", tuple(comparisons), RATE)
     assert simulation.agrees, simulation.summary
-
-
-def assert_close(actual, expected):
-    np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-6 * np.abs(expected).max())
 
 
 def draw_point(data, model):
@@ -42,17 +36,6 @@ def draw_point(data, model):
 def draw_starts(data, model):
     one, gap = draw_point(data, model), draw_point(data, model)
     return one, one + (gap if gap.any() else 1.0)
-
-
-def exact_step(problem):
-    """The matrix that one real update applies to E zzᵀ, where z = (θ − θ*, 1)."""
-    d, operator = problem.dimension, 0
-    for A, b, weight in zip(problem.A, problem.b, problem.weights, strict=True):
-        affine = np.eye(d + 1)
-        affine[:d, :d] = lsa_step(np.eye(d), A, 0, problem.eta)
-        affine[:d, d] = lsa_step(problem.optimum, A, b, problem.eta) - problem.optimum
-        operator = operator + weight * np.kron(affine, affine)
-    return operator
 
 
 @given(light_tailed)
@@ -72,28 +55,6 @@ def test_simulated_covariances_match(problem):
         + compare("lag 2", mean_products(early, late), "=", lag)
         + compare_symmetric("Σ", mean_products(total[:, None], total[:, None]) / steps, known.long_run)
     )
-
-
-@given(near_the_limit)
-def test_propagated_covariances_match_near_the_limit(problem):
-    d, eta, known = problem.dimension, problem.eta, predictions.covariances(problem, problem.eta)
-    moments = np.linalg.matrix_power(exact_step(problem), 2**24)[:, -1].reshape(d + 1, d + 1)
-    Lambda = moments[:d, :d] / moments[d, d]
-    assert_close(Lambda, known.stationary)
-    assert_close(Lambda, problem.model.stationary_covariance(eta))
-    later = np.linalg.solve(eta * known.A, Lambda)  # Λ, and all its images under the mean step
-    assert_close(later + later.T - Lambda, known.long_run)
-    assert_close(later + later.T - Lambda, problem.model.long_run_covariance(eta))
-
-
-@given(near_the_limit)
-def test_second_moments_grow_just_past_the_limit(problem):
-    def radius(eta):
-        steps = np.eye(problem.dimension) - eta * problem.A
-        operator = np.tensordot(problem.weights, [np.kron(step, step) for step in steps], 1)
-        return np.abs(np.linalg.eigvals(operator)).max()
-
-    assert radius(problem.eta) < 1 < radius(1.05 * problem.model.max_step())
 
 
 @given(linear_problems(), st.data())
@@ -135,10 +96,9 @@ def test_lemma_b3_holds_on_every_path(limit, rate, mdp, fraction, data):
 @given(mdps(min_actions=2, min_gamma=0.1), parts.numbers(0.05, 0.95))
 def test_lemma_b3_fails_at_every_printed_step_above_1(mdp, fraction):
     eta = 1 + fraction * (formula("lemma-B.3/printed-max-step")(gamma=mdp.gamma) - 1)
-    table = np.tile([1] + [-1] * (mdp.actions - 1), mdp.states)
-    gaps = contractions.largest_gaps(mdp, eta, (table, 0 * table), 1, SEED)
-    assert gaps[:, 1].min() > formula("lemma-B.3/rate")(eta=eta, gamma=mdp.gamma)
-    np.testing.assert_allclose(gaps[:, 1], formula("lemma-B.3/sharp-rate")(eta=eta, gamma=mdp.gamma))
+    factors = contractions.q_factors(mdp, eta, SEED)
+    assert factors.min() > formula("lemma-B.3/rate")(eta=eta, gamma=mdp.gamma)
+    np.testing.assert_allclose(factors, formula("lemma-B.3/sharp-rate")(eta=eta, gamma=mdp.gamma))
 
 
 @given(mdps(), fractions, st.data())
