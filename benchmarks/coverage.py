@@ -11,6 +11,7 @@ import warnings
 from functools import partial
 
 import numpy as np
+from scipy import signal
 
 import stepcert
 from numerics.experiments.settings import PAPER
@@ -78,6 +79,16 @@ def extrapolated(setting, eta, block):
     return [holds(result, setting.optimum[0]) for result in results]
 
 
+def autoregressive(spans, block, n=2000):
+    """For stationary runs that span so many relaxation times: warned, holding the mean, and either."""
+    kept = np.exp(-spans / n)
+    noise = np.random.default_rng([spans, block]).standard_normal((n, WIDTH))
+    noise[1:] *= np.sqrt(1 - kept**2)
+    path = signal.lfilter([1], [1, -kept], noise, axis=0)
+    warned, held = is_warned(path), holds(stepcert.infer(path), 0)
+    return [warned, held, warned | held]
+
+
 def percentages(job, runs):
     return 100 * np.concatenate(list(map_blocks(job, range(-(-runs // WIDTH)))), axis=-1)[..., :runs].mean(-1)
 
@@ -107,13 +118,22 @@ def print_extrapolation(setting, runs):
     return isinstance(setting.model, MDP) or min(shared, apart) >= EXTRAPOLATED_GOAL
 
 
+def print_warnings(runs):
+    print("| Relaxation times in the run | Warned | Mean held | Held or warned |\n|---|---|---|---|")
+    for spans in (5, 10, 20, 30, 50, 100, 1000):
+        shares = percentages(partial(autoregressive, spans), runs)
+        print(f"| {spans:,} | {' | '.join(f'{share:.1f}' for share in shares)} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description="Coverage of the default intervals in the paper's settings.")
-    parser.add_argument("tables", nargs="*", type=table_number, default=list(PAPER))
+    parser.add_argument("tables", nargs="*", type=table_number)
     parser.add_argument("--runs", type=int, default=4000)
     options, met = parser.parse_args(), []
     warnings.simplefilter("ignore", IntervalWarning)
-    for setting in map(PAPER.get, options.tables):
+    if not options.tables:
+        print_warnings(options.runs)
+    for setting in map(PAPER.get, options.tables or PAPER):
         met.append(print_coverage(setting, options.runs))
         if not isinstance(setting.model, LinearRegression):  # which has no bias to cancel
             met.append(print_extrapolation(setting, options.runs))

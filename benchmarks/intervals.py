@@ -70,7 +70,7 @@ def files(x, folder):
         lambda: stepcert.infer(csv),
         "pandas, then cumsum",
         lambda: by_cumsum(pd.read_csv(csv, header=None).to_numpy()),
-        2,
+        None,  # both spend their time in a library's parser
     )
     text = csv.read_bytes()
     with csv.open("ab") as file:

@@ -19,6 +19,7 @@ HEALTHY = 100
 FALSE_ALARMS = 0.003
 FEWEST_STEPS = 32
 _GROUPS = 16
+_COLUMNS_AT_ONCE = 512  # whose outlines stay in the cache
 
 
 class Status(StrEnum):
@@ -44,31 +45,39 @@ def diagnose(bridge: Bridge) -> list[Diagnosis]:
     moving = np.flatnonzero(bridge.squares)
     if bridge.n < FEWEST_STEPS or not len(moving):
         return [Diagnosis(Status.TOO_SHORT, HEALTHY) if squares else found[0] for squares in bridge.squares]
-    batches, rest, rest_share = _outline(bridge.only(moving.tolist()))
-    z = -NormalDist().inv_cdf(FALSE_ALARMS / 3 / len(moving))
-    z_either_way = -NormalDist().inv_cdf(FALSE_ALARMS / 6 / len(moving))
-    with np.errstate(all="ignore"):  # a column that has stopped moving gives 0/0, and no alarm
-        late = batches[len(batches) // 2 :]
-        drifts_late = _trends(late, HEALTHY / 2, z_either_way) | _ends_far(batches, rest, rest_share)
-        starts = _leading_outliers(batches[: -len(late)], late)
-        for start in set(starts.tolist()):
-            columns = np.flatnonzero(starts == start)
-            settled = batches[start:, columns]
-            span = HEALTHY * len(settled) / len(batches)
-            drifts = drifts_late[columns] | _trends(settled, span, z_either_way)
-            is_short, memory = _memory(settled, bridge.stride, bridge.n, z)
-            burn_in = min(_rounded_up(1.5 * start * bridge.stride), bridge.n // 2) if start else None
-            quiet = Diagnosis(Status.FAR_START if start else Status.OK, None, burn_in)
-            for k, column in enumerate(moving[columns].tolist()):
-                found[column] = quiet
-                if drifts[k] or is_short[k]:
-                    needed = _rounded_up(max(HEALTHY * memory[k], 2 * bridge.n))
-                    found[column] = Diagnosis(
-                        Status.DRIFTING if drifts[k] else Status.TOO_SHORT,
-                        needed,
-                        None if drifts[k] else burn_in,
-                    )
+    for first in range(0, len(moving), _COLUMNS_AT_ONCE):
+        columns = moving[first : first + _COLUMNS_AT_ONCE].tolist()
+        with np.errstate(all="ignore"):  # a column that has stopped moving gives 0/0, and no alarm
+            diagnoses = _diagnosed(bridge.only(columns), FALSE_ALARMS / 3 / len(moving))
+        for column, diagnosis in zip(columns, diagnoses, strict=True):
+            found[column] = diagnosis
     return found
+
+
+def _diagnosed(bridge: Bridge, chance: float) -> list[Diagnosis]:
+    """Of columns that move. Each test gives a false alarm with this `chance`."""
+    z, z_either_way = -NormalDist().inv_cdf(chance), -NormalDist().inv_cdf(chance / 2)
+    batches, rest, rest_share = _outline(bridge)
+    late = batches[len(batches) // 2 :]
+    drifts_late = _trends(late, HEALTHY / 2, z_either_way) | _ends_far(batches, rest, rest_share)
+    starts = _leading_outliers(batches[: -len(late)], late)
+    found = np.empty(len(starts), object)
+    for start in set(starts.tolist()):
+        columns = np.flatnonzero(starts == start)
+        settled = batches[start:, columns]
+        span = HEALTHY * len(settled) / len(batches)
+        drifts = drifts_late[columns] | _trends(settled, span, z_either_way)
+        is_short, memory = _memory(settled, bridge.stride, bridge.n, z)
+        burn_in = min(_rounded_up(1.5 * start * bridge.stride), bridge.n // 2) if start else None
+        found[columns] = Diagnosis(Status.FAR_START if start else Status.OK, None, burn_in)
+        for k in np.flatnonzero(drifts | is_short):
+            needed = _rounded_up(max(HEALTHY * memory[k], 2 * bridge.n))
+            found[columns[k]] = (
+                Diagnosis(Status.DRIFTING, needed)
+                if drifts[k]
+                else Diagnosis(Status.TOO_SHORT, needed, burn_in)
+            )
+    return list(found)
 
 
 def _outline(bridge: Bridge) -> tuple[Floats, Floats, float]:

@@ -4,6 +4,7 @@
 All work on deviations from an origin inside the data, so an offset costs no digits.
 """
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.floating[Any]]
+_WIDE = 512  # columns, from which `cumsum`, which walks down each in turn, is slower than a loop over rows
 
 
 def partial_sums(rows: Rows, origin: Floats, unit: Floats, mean: Floats) -> Floats:
@@ -19,7 +21,14 @@ def partial_sums(rows: Rows, origin: Floats, unit: Floats, mean: Floats) -> Floa
     if (unit != 1).any():
         sums *= unit
     sums -= mean
-    return np.cumsum(sums, axis=0, out=sums)
+    if sums.shape[1] >= _WIDE:
+        for before, row in pairwise(sums):
+            row += before
+        return sums
+    # Each addition waits for the one before it, so two columns at a time, as a complex number, are free.
+    paired = sums.view(complex) if sums.shape[1] % 2 == 0 and sums.flags.c_contiguous else sums
+    np.cumsum(paired, axis=0, out=paired)
+    return sums
 
 
 def bridge_sums(

@@ -2,9 +2,9 @@
 
 import sys
 from dataclasses import asdict, fields
-from math import isfinite
 from os import PathLike
 from pathlib import Path
+from struct import pack
 from typing import Self
 
 import numpy as np
@@ -26,12 +26,12 @@ from numerics.saving import replacing
 from theory.errors import InputError
 
 FORMAT_VERSION = 1
-_WAITING_VALUES = 1 << 15
-# The byte of each number that holds its sign and most of its exponent: 0x7F or 0xFF in NaN and infinity.
-# Looking there is several times quicker than any call into NumPy.
-_LEADING_BYTES = {
-    np.dtype(f"f{size}"): slice(size - 1 if sys.byteorder == "little" else 0, None, size) for size in (4, 8)
-}
+_WAITING_BYTES = 1 << 18
+_FEWEST_WAITING_ROWS = 16
+_FLOAT64, _FLOAT32 = np.dtype(np.float64), np.dtype(np.float32)
+# The byte of each double that holds its sign and most of its exponent: 0x7F or 0xFF in NaN and infinity.
+# Looking there is quicker than any call into NumPy.
+_LEADING_BYTES = slice(7 if sys.byteorder == "little" else 0, None, 8)
 
 
 def started(first_row: Rows, *, joint: bool) -> Bridge:
@@ -61,33 +61,28 @@ class RandomScaling:
     def __init__(self, *, joint: bool = False) -> None:
         self._joint = joint
         self._bridge: Bridge | None = None
-        # Single rows wait here, so that a step costs one check and one copy.
-        self._waiting, self._count = np.zeros((0, 0)), 0
-        self._row_shape: tuple[int] | None = None
+        self._row_shape: tuple[int, ...] = ()
+        # Single rows wait here as doubles, so that a step costs one check and one copy.
+        self._waiting, self._room = bytearray(), 0
 
     @property
     def n(self) -> int:
         """The steps so far."""
-        return self._bridge.n + self._count if self._bridge else 0
+        return self._bridge.n + len(self._waiting) // (8 * self._row_shape[0]) if self._bridge else 0
 
     def update(self, rows: ArrayLike) -> None:
         """Add a step (a number, or d of them) or a block (steps × d). A refused call changes nothing."""
-        count = self._count
-        if (
-            type(rows) is np.ndarray
-            and rows.shape == self._row_shape
-            and count < len(self._waiting)
-            and (leading := _LEADING_BYTES.get(rows.dtype))
-            and 0x7F not in (exponents := rows.tobytes()[leading])
-            and 0xFF not in exponents
-        ) or (
-            isinstance(rows, float)
-            and self._row_shape == (1,)
-            and count < len(self._waiting)
-            and isfinite(rows)
-        ):
-            self._waiting[count] = rows
-            self._count = count + 1
+        row = b""
+        if type(rows) is np.ndarray and rows.shape == self._row_shape:
+            if rows.dtype is _FLOAT64:
+                row = rows.tobytes()
+            elif rows.dtype is _FLOAT32:
+                row = rows.astype(float).tobytes()
+        elif isinstance(rows, float) and self._row_shape == (1,):
+            row = pack("d", rows)
+        leading, waiting = row[_LEADING_BYTES], self._waiting
+        if leading and 0x7F not in leading and 0xFF not in leading and len(waiting) < self._room:
+            waiting += row
         else:
             self._add(self._as_block(rows))
 
@@ -96,7 +91,7 @@ class RandomScaling:
         check_level(level)
         if self.n == 1 and self._row_shape != (1,):
             raise InputError(
-                f"there is only one step so far, of {self._waiting.shape[1]:,} coordinates; "
+                f"there is only one step so far, of {self._row_shape[0]:,} coordinates; "
                 "if those were the steps of one coordinate, pass them as values.reshape(-1, 1)"
             )
         rule, bridge = Rule.of(Method.RANDOM_SCALING, self.n, level), self._up_to_date()
@@ -110,7 +105,7 @@ class RandomScaling:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the state, in NumPy's .npz format, for `load` to resume from."""
-        state = asdict(self._bridge) | {"waiting": self._waiting[: self._count]} if self._bridge else {}
+        state = asdict(self._bridge) | {"waiting": self._waiting_rows()} if self._bridge else {}
         with replacing(Path(path)) as scratch, scratch.open("wb") as file:
             np.savez(file, stepcert_tracker=FORMAT_VERSION, joint=self._joint, allow_pickle=False, **state)
 
@@ -126,7 +121,7 @@ class RandomScaling:
                     if "waiting" in saved:
                         state = {field.name: saved[field.name] for field in fields(Bridge)}
                         tracker._begin(Bridge(int(state.pop("n")), int(state.pop("stride")), **state))
-                        tracker.update(saved["waiting"])
+                        tracker._waiting += saved["waiting"].astype(float).tobytes()
                     return tracker
         except (BadZipFile, KeyError, TypeError, ValueError):
             raise InputError(f"{path} is not a whole file from RandomScaling.save; save it again") from None
@@ -140,9 +135,9 @@ class RandomScaling:
             )
         is_series = values.ndim < 2 and self._row_shape == (1,)
         block = values.reshape(-1, 1) if is_series else np.atleast_2d(values)
-        if block.size and self._row_shape not in (None, block.shape[1:]):
+        if block.size and self._row_shape not in ((), block.shape[1:]):
             raise InputError(
-                f"the iterates have shape {values.shape}, but earlier rows had {self._waiting.shape[1]} "
+                f"the iterates have shape {values.shape}, but earlier rows had {self._row_shape[0]} "
                 "coordinates; give one such row, or steps × coordinates"
             )
         return np.ascontiguousarray(block)
@@ -150,20 +145,23 @@ class RandomScaling:
     def _add(self, block: Rows) -> None:
         if not block.size:
             return
-        if self._count + len(block) <= len(self._waiting):
+        if len(self._waiting) + 8 * block.size <= self._room:
             refuse_non_finite(block, self.n)
-            self._waiting[self._count : self._count + len(block)] = block
-            self._count += len(block)
+            self._waiting += block.astype(float).tobytes()
         elif self._bridge:
-            self._bridge, self._count = extended(self._up_to_date(), block, self.n), 0
+            self._bridge = extended(self._up_to_date(), block, self.n)
+            self._waiting.clear()
         else:
             self._begin(extended(started(block[0], joint=self._joint), block, 0))
 
     def _begin(self, bridge: Bridge) -> None:
-        d = len(bridge.origin)
-        self._bridge, self._row_shape = bridge, (d,)
-        self._waiting = np.zeros((max(_WAITING_VALUES // d, 16), d))
+        self._bridge, self._row_shape = bridge, bridge.origin.shape
+        self._room = max(_WAITING_BYTES, _FEWEST_WAITING_ROWS * bridge.origin.nbytes)
+
+    def _waiting_rows(self) -> Rows:
+        # A copy, since a bytearray cannot grow while an array looks into it.
+        return np.frombuffer(self._waiting.copy()).reshape(-1, *self._row_shape)
 
     def _up_to_date(self) -> Bridge:
         assert self._bridge
-        return extended(self._bridge, self._waiting[: self._count], self._bridge.n)
+        return extended(self._bridge, self._waiting_rows(), self._bridge.n)

@@ -14,7 +14,7 @@ from stepcert.reading.layout import SPACES, Layout, find_layout, split_rows
 from theory.errors import InputError
 
 LONGEST_LINE = 1 << 23
-BLOCK_CHARACTERS = 1 << 23
+BLOCK_CHARACTERS = 1 << 22
 _HEAD_LINES = 300
 _SUMMARY = re.compile(r'^"?(grand total|totals?|sum|mean|average)\b', re.IGNORECASE)
 # Thousands marks are beyond doubt only where another mark, for the decimals, follows them.

@@ -51,6 +51,13 @@ def test_drift_is_named(path):
         assert stepcert.infer(x).status == ["ok", "drifting"]
 
 
+def test_one_drifting_column_is_found_among_thousands():
+    x = stationary(N, 1, 2000)
+    x[:, 1500] += 10 * TIME
+    with pytest.warns(IntervalWarning, match=r"Still drifting: x1501\."):
+        stepcert.infer(x)
+
+
 def test_the_burn_in_for_a_far_start_is_enough():
     x = stationary(N, 2, 1)[:, 0] + 300 * np.exp(-100 * TIME)
     far = stepcert.infer(x)
