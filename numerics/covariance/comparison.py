@@ -12,6 +12,7 @@ from theory.errors import InputError
 
 _USUAL_WORK, _MOST_WORK = 2e10, 4e11  # multiplications: a few seconds, and a minute or two
 _MOST_ENTRIES = 2**26
+_LOOKS = 32  # at the iterate, in each block
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +42,16 @@ def simulate_covariances(
     model, step_work = _simulation_model(law)
     # Second moments forget the start at about this rate a step; for a symmetric Aₜ, no slower.
     decay = 2 * eta * eigenvalues.real.min() * (1 - eta / limit)
-    block = int(np.ceil(10 / decay)) + 2 * d
+    stride = int(np.ceil((10 / decay + 2 * d) / _LOOKS))
+    block = stride * _LOOKS
     block_work = replications * block * step_work
-    if 2 * block_work > _MOST_WORK or replications * d * d > _MOST_ENTRIES:
+    if 2 * block_work > _MOST_WORK or replications * d * (d + 2 * _LOOKS) > _MOST_ENTRIES:
         raise InputError(
             f"{replications} runs of the {2 * block:,} steps that this model needs to settle would take too "
             "long; rescale its coordinates alike, take a step near half the limit, or take fewer replications"
         )
-    blocks = int(np.clip(min(_USUAL_WORK / block_work, 2**23 / (replications * d)) - 1, 1, 512))
-    times = block * np.arange(1, blocks + 2)  # the first block is thrown away
+    blocks = int(np.clip(min(_USUAL_WORK / block_work, 2**23 / (replications * d * _LOOKS)) - 1, 1, 512))
+    times = block + stride * np.arange(blocks * _LOOKS + 1)  # the first block is thrown away
     runs = simulate(model, eta, times, replications, start=law.theta_star, seed=seed)
 
     def second_moments(errors: Array) -> Array:
@@ -57,7 +59,7 @@ def simulate_covariances(
         return moments
 
     Lambda = second_moments(runs.iterates - law.theta_star)
-    batch_means = block * second_moments(np.diff(runs.sums, axis=1) / block - law.theta_star)
+    batch_means = block * second_moments(np.diff(runs.sums[:, ::_LOOKS], axis=1) / block - law.theta_star)
     # A block of n steps misses the lags that cross its ends: 2·sym(B(I − B)⁻²(I − Bⁿ)Λ)/n, with B = I − ηA.
     inverse = law.A_inverse / eta
     missed = (inverse @ inverse - inverse) @ (np.eye(d) - after_steps(-eta * law.A, block, np.eye(d)))
@@ -88,7 +90,7 @@ def _simulation_model(law: laws.Law) -> tuple[Any, int]:
     now, then = np.nonzero(joint)
     if len(now) * d > _MOST_ENTRIES // 2:
         raise InputError(f"the chain has too many transitions ({len(now):,}) to simulate at d = {d}")
-    rewards = np.broadcast_to(law.rewards, joint.shape)[now, then]
+    rewards = law.rewards[now, then]
     differences = law.features[now] - law.gamma * law.features[then]
     return models.TableRegression(
         differences, rewards, joint[now, then], instruments=law.features[now]

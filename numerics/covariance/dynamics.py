@@ -9,14 +9,8 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg
 
-from numerics.covariance.matrices import (
-    Array,
-    pack,
-    reachable,
-    symmetric_part,
-    unpack,
-)
-from numerics.covariance.noise import Noise
+from numerics.covariance.matrices import Array, pack, reachable, symmetric_part, unpack
+from numerics.covariance.noise import FactorNoise, Noise
 from numerics.covariance.noiseless import Noiseless
 
 DENSE_DIMENSION = 32  # up to here, factorising a matrix of order d(d + 1)/2 beats iterating
@@ -66,6 +60,10 @@ class Dynamics:
         """`left_side` with every term taken positive."""
         drift = A_magnitude @ abs(X)
         return symmetric_part(2 * drift + eta * (drift @ abs(self.A).T + noise_magnitude))
+
+    @cached_property
+    def without_noise(self) -> "Dynamics":
+        return Dynamics(self.A, FactorNoise(np.empty((0, self.d, self.d)), np.empty(0)))
 
     @cached_property
     def adjoint(self) -> "Dynamics":

@@ -1,7 +1,9 @@
 """Small tools for symmetric matrices. Those that need no square root also take arrays of fractions."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
+from itertools import combinations_with_replacement, pairwise
 from typing import Any
 
 import numpy as np
@@ -117,12 +119,21 @@ def inverse(A: Array) -> Array:
     return inverted
 
 
-def after_steps(change: Array, n: int, start: Array) -> Array:
-    """(I + change)ⁿ·start. The identity is never added in, since it would swamp a small change."""
+def after_steps(change: Array, n: int, start: Array, cuts: Sequence[int] = ()) -> Array:
+    """(I + change)ⁿ·start, where `change` is block lower triangular if it is split at `cuts`.
+
+    The identity is never added in, since it would swamp a small change.
+    """
+    blocks = list(pairwise([0, *cuts, len(change)]))
     while n:
-        if n & 1:
-            start = start + change @ start
-        if n := n >> 1:
-            change = 2 * change + change @ change
-            change[abs(change) < 1e-290] = 0  # subnormal numbers are very slow
+        if n & 1 or n * start.size < change.size / 8:  # the last few steps cost less than a squaring
+            start, n = start + change @ start, n - 1
+            continue
+        doubled = 2 * change
+        for (left, right), (top, bottom) in combinations_with_replacement(blocks, 2):
+            doubled[top:bottom, left:right] += (
+                change[top:bottom, left:bottom] @ change[left:bottom, left:right]
+            )
+        doubled[abs(doubled) < 1e-290] = 0  # subnormal numbers are very slow
+        change, n = doubled, n // 2
     return start

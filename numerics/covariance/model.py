@@ -166,10 +166,12 @@ class LinearSA:
     def _solution(self, eta: Step) -> Solution:
         step, solution = inputs.step_size(eta), self._latest
         if solution is None or solution.eta != step:
+            if "limit" in vars(self) and self.limit.rules_out(step):  # solving past it is slow
+                raise self.refusal(eta)
             solution = Solution(self.law, self._dynamics, step)
             if not self._decided(step, solution.certified_stability()):
                 raise self.refusal(eta)
-            solution.require_finite()
+            solution.require_solved()
             self._latest = solution
         return solution
 
@@ -204,13 +206,32 @@ class LinearSA:
         """The mean-square rate at which coupled runs meet, and a norm in which each step has it."""
         return contraction(self._dynamics, self._solution(eta).eta)
 
+    @np.errstate(all="ignore")
     def average(self, eta: Step, n: int, start: Numbers = None) -> Average:
         """The exact bias and covariance of (θ₁ + … + θₙ)/n, from θ₀ = start (0 by default)."""
-        n = inputs.whole_number("n", n, 1)
-        offset = -self.law.theta_star
-        if start is not None:
-            offset += inputs.shaped("start", start, (self.d,), "one entry a coordinate").astype(float)
-        return average(self.law, self._dynamics, self._solution(eta).eta, n, offset)
+        n, offset = inputs.whole_number("n", n, 1), self._offset(start)
+        return average(self._solution(eta), n, offset)
+
+    @np.errstate(all="ignore")
+    def best_step(self, n: int, start: Numbers = None) -> float:
+        """The step, to about 1%, at which `average(eta, n, start)` has the least mean squared error."""
+        from numerics.covariance.tuning import best_step
+
+        n, offset = inputs.whole_number("n", n, 1), self._offset(start)
+        if not self.limit.step:
+            raise self.refusal()
+        if abs(offset).max() <= 1e-12 * abs(self.law.theta_star).max():
+            raise InputError(
+                "the start is θ* already, so the shorter the step the better; give another start"
+            )
+        return best_step(self.law.A, self._solution, self.limit.step, n, offset)
+
+    def _offset(self, start: Numbers) -> Array:
+        if start is None:
+            return -self.law.theta_star
+        point = inputs.shaped("start", start, (self.d,), "one entry a coordinate").astype(float)
+        offset: Array = point - self.law.theta_star
+        return offset
 
     def simulate(self, eta: Step, *, replications: int = 64, seed: int = 0) -> Simulated:
         """Λ and Σ from runs of the recursion itself, with standard errors. Moments get Gaussian noise."""

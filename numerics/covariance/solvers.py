@@ -17,7 +17,7 @@ from numerics.covariance.matrices import (
 )
 from numerics.covariance.noiseless import Map
 
-_KRYLOV_BYTES = 2**28
+_KRYLOV_BYTES, _MOST_ROUNDS = 2**28, 40
 
 
 class Solver(Protocol):
@@ -72,31 +72,34 @@ class KrylovSolver:
         return unpack(x * units)
 
     def __call__(self, C: Array, tolerance: float = EPSILON) -> Array:
-        X, residual = np.zeros_like(C), C
+        X, residual, peaks = np.zeros_like(C), C, np.zeros(len(C))
         best, least_error = np.full_like(C, np.nan), np.inf
-        for _ in range(12):
+        for _ in range(_MOST_ROUNDS):
             first = symmetric_part(self._noiseless(residual))
             if not np.isfinite(first).all():
                 break
-            scale = self._units(X if X.any() else first)
+            scale = self._units(X, first)
             needed = np.clip(0.1 * tolerance / min(least_error, 1), 1e-13, 0.01)
             X = X + self._correction(first, scale, needed)
             residual = C - self._dynamics.left_side(X, self._eta) + self._shift * X
             # Measured against the terms of each row and column, so that small coordinates count too.
             size = diagonal_scale(abs(C) + 16 * EPSILON / tolerance * abs(self._dynamics.A) @ abs(X))
             error = abs(residual / np.outer(size, size)).max()
-            stalled = not error < least_error / 2
+            # Down a Jordan chain the variances span more decades than a round resolves. Each round
+            # then finds better units for the next, although the error does not fall yet.
+            peaks = np.maximum(peaks, scale**2)
+            is_improving = error < least_error / 2 or (abs(X.diagonal()) > 10 * peaks).any()
             if error < least_error:
                 best, least_error = X, error
-            if stalled or error <= tolerance:
+            if error <= tolerance or not is_improving:
                 break
         return best
 
-    def _units(self, X: Array) -> Array:
-        """The standard deviations in X, except where Ξ may yet fill a coordinate that X leaves empty."""
-        balanced = np.sqrt(abs(X.diagonal())) / self._dynamics.scale
-        floor = 1e-4 * balanced.max() or 1.0
-        units: Array = np.maximum(balanced, floor) * self._dynamics.scale
+    def _units(self, X: Array, first: Array) -> Array:
+        """The standard deviations in X. Until there are any, allow that Ξ may fill an empty coordinate."""
+        balanced = np.sqrt(abs(first.diagonal())) / self._dynamics.scale
+        guess = np.maximum(balanced, 1e-4 * balanced.max() or 1.0) * self._dynamics.scale
+        units: Array = np.where(X.diagonal() != 0, np.sqrt(abs(X.diagonal())), guess)
         return units
 
 

@@ -5,7 +5,9 @@ L⁻¹ and Q both keep the cone of covariances, and this holds iff η·spr(L⁻�
 stable steps form an interval, and its end is the reciprocal of one eigenvalue.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -21,6 +23,9 @@ class Limit:
     step: float
     trusted_digits: int
     """How many digits were confirmed. Nine is the most that is tried, and rounding usually leaves more."""
+
+    def rules_out(self, eta: float) -> bool:
+        return self.trusted_digits > 0 and eta > self.step * (1 + 10.0**-self.trusted_digits)
 
 
 def step_limit(dynamics: Dynamics) -> Limit:
@@ -45,22 +50,30 @@ def _block_limit(block: Dynamics) -> Limit:
     elif block.d == 1:
         return Limit(float(2 * block.A.item() / block.Q(np.ones((1, 1))).item()), CONFIRMED_DIGITS)
     else:
-        lyapunov = solver(block, 0.0) if block.is_small else block.noiseless.solver(0.0)
-        if found := leading_eigenpair(lambda X: lyapunov(block.Q(X)), block.scale, 1e-12):
-            step = 1 / max(1 / step, found[0])
-            is_self_adjoint = block.noise.transposed() is block.noise  # and so well conditioned
-            if is_self_adjoint or _brackets_limit(block, step, found[1]):
-                return Limit(step, CONFIRMED_DIGITS)
-        else:
-            try:
-                step = _limit_under_weak_noise(block, step)
-            except np.linalg.LinAlgError:
-                step = _largest_certified_step(block, step)
+        step, is_confirmed = _limit_under_noise(block, step)
+        if is_confirmed:
+            return Limit(step, CONFIRMED_DIGITS)
     for digits in (CONFIRMED_DIGITS, 6, 3, 1) if step else ():
         sides = ((step * (1 - 10.0**-digits), True), (step * (1 + 10.0**-digits), False))
         if all(certified_stability(block, eta, solver(block, eta)) is stable for eta, stable in sides):
             return Limit(step, digits)
     return Limit(step, 0)
+
+
+def _limit_under_noise(block: Dynamics, noiseless_limit: float) -> tuple[float, bool]:
+    """The limit by the cheapest method that converges, and whether that has confirmed it too."""
+    lyapunov = solver(block, 0.0) if block.is_small else block.noiseless.solver(0.0)
+    leading = partial(leading_eigenpair, lambda X: lyapunov(block.Q(X)), block.scale, 1e-12)
+    found = leading()
+    if found is None:
+        with suppress(np.linalg.LinAlgError):
+            return _limit_under_weak_noise(block, noiseless_limit), False
+        found = leading(patient=True)
+    if found is None:
+        return _largest_certified_step(block, noiseless_limit), False
+    step = 1 / max(1 / noiseless_limit, found[0])
+    is_self_adjoint = block.noise.transposed() is block.noise  # and so well conditioned
+    return step, is_self_adjoint or _brackets_limit(block, step, found[1])
 
 
 def _limit_under_weak_noise(block: Dynamics, noiseless_limit: float) -> float:
@@ -130,10 +143,15 @@ def stability_shown_by(X: Array, least_left_side: Array) -> bool | None:
     return None if is_positive_definite(X + doubt) else False
 
 
-def certified_stability(dynamics: Dynamics, eta: float, solve: Solver) -> bool | None:
+def certificate(dynamics: Dynamics, eta: float, solve: Solver) -> Array:
+    """A rough solution for a positive diagonal right side, in the units of the model."""
     rates = np.maximum(abs(dynamics.A.diagonal()), eta * dynamics.entry_sizes.diagonal() ** 2)
     C = np.diag(np.where(rates > 0, rates, abs(dynamics.A).max()) * dynamics.scale**2)
-    X = solve(C, 0.1 / dynamics.d)
+    return solve(C, 0.1 / dynamics.d)
+
+
+def certified_stability(dynamics: Dynamics, eta: float, solve: Solver) -> bool | None:
+    X = certificate(dynamics, eta, solve)
     return stability_shown_by(X, dynamics.left_side(X, eta) - _rounding(dynamics, X, eta))
 
 

@@ -37,49 +37,66 @@ class Solution:
     """Equation (18) solved at one step, stable or not. X is Λ/η, which stays clear of underflow."""
 
     def __init__(self, law: Law, dynamics: Dynamics, eta: float) -> None:
-        self.eta, self._law, self._dynamics = eta, law, dynamics
-        self._solve = solver(dynamics, eta)
-        self.X = X = self._solve(law.sigma_star)
+        self.eta, self.law, self.dynamics = eta, law, dynamics
+        self.solve = solver(dynamics, eta)
+        self.X = X = self.solve(law.sigma_star)
         spread, self._noise_magnitude = dynamics.spread(X), law.noise.magnitude(X)
         self.Sigma = self._long_run(law.sigma_star + eta * spread)
         self._left_side = dynamics.left_side(X, eta, spread)
         self._magnitude = dynamics.magnitude(X, eta, law.A_magnitude, self._noise_magnitude)
-        self._rounding = dominating_diagonal(4 * EPSILON * self._magnitude)
 
     @property
     def Lambda(self) -> Array:
         return self.eta * self.X
 
     def _long_run(self, innovation: Array) -> Array:
-        return symmetric_part(self._law.A_inverse @ innovation @ self._law.A_inverse.T)
+        return symmetric_part(self.law.A_inverse @ innovation @ self.law.A_inverse.T)
 
     def certified_stability(self) -> bool | None:
         """If Σ* ≻ 0, the solution is its own certificate."""
-        shown = stability_shown_by(self.X, self._left_side - self._rounding)
-        return certified_stability(self._dynamics, self.eta, self._solve) if shown is None else shown
+        rounding = dominating_diagonal(4 * EPSILON * self._magnitude)
+        shown = stability_shown_by(self.X, self._left_side - rounding)
+        return certified_stability(self.dynamics, self.eta, self.solve) if shown is None else shown
 
-    def require_finite(self) -> None:
-        if not (np.isfinite(self.X).all() and np.isfinite(self.Sigma).all()):
+    def require_solved(self) -> None:
+        """No number at all is better than a negative variance, or one that does not solve the equation."""
+        variances = self.X.diagonal()
+        is_finite = np.isfinite(self.X).all() and np.isfinite(self.Sigma).all()
+        if not is_finite or variances.min() < -1e-6 * variances.max() or not self._backward_error < 1e-10:
             raise InputError(
-                f"at eta = {self.eta:.10g} equation (18) is singular or overflows in floating point; "
-                "take a step further below the limit, or rescale the problem"
+                f"at eta = {self.eta:.10g} equation (18) is too nearly singular for floating point, or "
+                "overflows; take a step further below the limit, or rescale the problem"
             )
 
     @cached_property
+    def _residual(self) -> Array:
+        residual: Array = abs(self._left_side - self.law.sigma_star)
+        return residual
+
+    @cached_property
+    def _backward_error(self) -> float:
+        size = _norm(self._residual)
+        return size and size / _norm(self._magnitude + abs(self.law.sigma_star))
+
+    @cached_property
     def _perturbation(self) -> Array:
-        residual = dominating_diagonal(abs(self._left_side - self._law.sigma_star))
-        total: Array = residual + self._rounding + self._law.sigma_star_error
+        bound = self._residual + 4 * EPSILON * self._magnitude
+        total: Array = dominating_diagonal(bound) + self.law.sigma_star_error
         return total
 
     @cached_property
     def _inversion_error(self) -> Array:
-        sensitivity = abs(self._law.A_inverse) @ self._law.A_magnitude
-        error: Array = 4 * EPSILON * np.vecdot(sensitivity, abs(self.Sigma))
+        law = self.law
+        miss = (
+            abs(law.A_inverse @ law.A - np.eye(len(law.A)))
+            + 2 * EPSILON * abs(law.A_inverse) @ law.A_magnitude
+        )
+        error: Array = 2 * np.vecdot(miss, abs(self.Sigma))
         return error
 
     @cached_property
     def _quick_error(self) -> float:
-        root, failed = linalg.lapack.dpotrf(self._law.sigma_star, lower=True)
+        root, failed = linalg.lapack.dpotrf(self.law.sigma_star, lower=True)
         if failed:
             return 1.0
         whitener = linalg.lapack.dtrtri(root, lower=True)[0]
@@ -88,9 +105,9 @@ class Solution:
 
     @cached_property
     def _sharp_error(self) -> float:
-        law, X_error = self._law, self._solve(self._perturbation, 1e-2)
+        law, X_error = self.law, self.solve(self._perturbation, 1e-2)
         rounding = dominating_diagonal(4 * EPSILON * (abs(law.sigma_star) + self.eta * self._noise_magnitude))
-        innovation_error = law.sigma_star_error + rounding + self.eta * self._dynamics.spread(X_error)
+        innovation_error = law.sigma_star_error + rounding + self.eta * self.dynamics.spread(X_error)
         Sigma_error = self._long_run(innovation_error).diagonal() + self._inversion_error
         return max(_relative(X_error.diagonal(), self.X), _relative(Sigma_error, self.Sigma))
 
@@ -101,17 +118,19 @@ class Solution:
         return int(-np.log10(min(max(error, 1e-15), 1.0)))
 
     def stationary(self) -> Stationary:
-        unit = self._magnitude.max() or 1.0
-        size = float(np.linalg.norm((self._left_side - self._law.sigma_star) / unit))
-        terms = float(np.linalg.norm((self._magnitude + abs(self._law.sigma_star)) / unit))
         return Stationary(
             eta=self.eta,
             stationary_covariance=self.Lambda,
             long_run_covariance=self.Sigma.copy(),
-            residual=float(self.eta * unit * size),
-            backward_error=size / terms if size else 0.0,
+            residual=self.eta * _norm(self._residual),
+            backward_error=self._backward_error,
             trusted_digits=self.trusted_digits(enough=13),
         )
+
+
+def _norm(M: Array) -> float:
+    """Frobenius, with no overflow in the squares."""
+    return float(linalg.blas.dnrm2(M.ravel()))
 
 
 def _relative(errors: Array, covariance: Array) -> float:

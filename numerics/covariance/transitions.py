@@ -82,8 +82,8 @@ class Transitions(Law):
         *,
         names: tuple[str, ...],
     ) -> None:
-        self.P, self.rewards, self.features = P / P.sum(axis=1)[:, None], rewards, features
-        self.gamma = gamma.item()
+        self.P, self.rewards = P / P.sum(axis=1)[:, None], np.broadcast_to(rewards, P.shape)
+        self.gamma, self.features = gamma.item(), features
         weights = weights if weights.size else stationary_distribution(self.P)
         self.mu = weights / weights.sum()
         gram = self._over_states(1)
@@ -95,7 +95,7 @@ class Transitions(Law):
         require_independent_columns(gram, names)
         self.A = weighted_products(features, self.mu, features - self.gamma * (self.P @ features))
         self.A_inverse = checked_inverse(self.A, abs(self.A))
-        self.theta_star, self.errors = np.zeros_like(self.A[0]), rewards
+        self.theta_star, self.errors = np.zeros_like(self.A[0]), self.rewards
         for _ in range(2):
             residual = (self.mu * np.vecdot(self.P, self.errors)) @ features
             self.theta_star = self.theta_star + self.A_inverse @ residual

@@ -22,7 +22,12 @@ def covariance(
     ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave it out; repeatable.")] = None,
     weights: Annotated[str | None, Option(metavar="COLUMN", help="The table's row weights.")] = None,
     lag: Annotated[list[int] | None, Option(metavar="K", help="Give cov(θ₀, θₖ); repeatable.")] = None,
-    steps: Annotated[int | None, Option(metavar="N", help="Give the average's bias and covariance.")] = None,
+    steps: Annotated[
+        int | None,
+        Option(
+            metavar="N", help="Give the error of the average of N steps. Without --eta, find the best step."
+        ),
+    ] = None,
     start: Annotated[str | None, Option(metavar="X,Y,...", help="θ₀ for --steps; 0 by default.")] = None,
     contraction: Annotated[bool, Option("--contraction", help="Give the rate also for a large d.")] = False,
     exact: Annotated[bool, Option("--exact", help="Give fractions as well, for a small model.")] = False,
@@ -32,30 +37,35 @@ def covariance(
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw variance against the step.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Solve equation (18): the largest stable step, and the covariances at a step."""
+    """Find a linear model's largest stable step, its best step, and its covariances (equation 18)."""
+    from numerics.covariance.inputs import step_size
     from stepcert.cli import covariance_results as results
     from stepcert.reading.models import read_model
 
-    if eta is None and (lag or steps is not None or contraction or simulate):
-        raise InputError("--lag, --steps, --contraction and --simulate need a step size; add --eta")
+    if eta is None and steps is None and (lag or contraction or simulate):
+        raise InputError("--lag, --contraction and --simulate need a step size; add --eta")
     if start is not None and steps is None:
         raise InputError("--start is where the average of --steps begins; add --steps")
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"cannot draw to {plot}; end the name in .png, .svg or .pdf")
-    step = None if eta is None else results.step_size(eta)
+    step = None if eta is None else step_size(eta)
+    point = None if start is None else start.strip("[]() ").replace(",", " ").split()
 
     with warnings.catch_warnings(record=True) as notes:
         warnings.simplefilter("always", UserWarning)
         sa = read_model(
             model, target, intercept=intercept, columns=column or (), ignore=ignore or (), weights=weights
         )
-    document = results.at_step(sa, step, exact) | {"notes": [str(note.message) for note in notes]}
-    if eta is not None and document["stable"]:
-        document |= results.contraction(sa, eta, contraction) | results.lags(sa, eta, lag or [])
+    document: results.Document = {"notes": [str(note.message) for note in notes]}
+    if eta is None and steps is not None and sa.limit.step > 0:
+        document["best_step"] = step = sa.best_step(steps, point)
+    document = results.at_step(sa, eta or step, exact) | document
+    if step is not None and document["stable"]:
+        document |= results.contraction(sa, step, contraction) | results.lags(sa, step, lag or [])
         if steps is not None:
-            document |= results.average(sa, eta, steps, start)
+            document |= results.average(sa, step, steps, point)
         if simulate:
-            document |= results.simulation(sa, eta, replications, seed)
+            document |= results.simulation(sa, step, replications, seed)
     if plot and sa.limit.step > 0:
         document |= results.plot(sa, step, plot)
 

@@ -12,19 +12,18 @@ from numerics.covariance.inputs import step_size
 from numerics.saving import replacing
 from theory.errors import InputError, UnstableStepError
 
-__all__ = ["step_size"]
-
 Document = dict[str, Any]
 
 
-def at_step(model: LinearSA, eta: float | None, exact: bool) -> Document:
+def at_step(model: LinearSA, eta: str | float | None, exact: bool) -> Document:
+    """`eta` comes as it was typed, so that a fraction stays exact."""
     limit = model.limit
     document: Document = {
         "max_step": limit.step,
         "stable": None,
         "stationary_covariance": None,
         "long_run_covariance": None,
-        "eta": eta,
+        "eta": None if eta is None else step_size(eta),
         "max_step_digits": limit.trusted_digits,
         "names": model.names,
         "theta_star": model.theta_star,
@@ -43,7 +42,7 @@ def at_step(model: LinearSA, eta: float | None, exact: bool) -> Document:
     return document
 
 
-def contraction(model: LinearSA, eta: str, insist: bool) -> Document:
+def contraction(model: LinearSA, eta: float, insist: bool) -> Document:
     if not insist and model.d > DENSE_DIMENSION:
         return {}
     try:
@@ -54,17 +53,16 @@ def contraction(model: LinearSA, eta: str, insist: bool) -> Document:
         return {}
 
 
-def lags(model: LinearSA, eta: str, wanted: list[int]) -> Document:
+def lags(model: LinearSA, eta: float, wanted: list[int]) -> Document:
     return {"lag_covariances": {str(k): model.lag_covariance(eta, k) for k in wanted}} if wanted else {}
 
 
-def average(model: LinearSA, eta: str, n: int, start: str | None) -> Document:
-    point = None if start is None else start.strip("[]() ").replace(",", " ").split()
-    result = model.average(eta, n, point)
+def average(model: LinearSA, eta: float, n: int, start: list[str] | None) -> Document:
+    result = model.average(eta, n, start)
     return {"average": vars(result) | {"mean_squared_error": result.mean_squared_error}}
 
 
-def simulation(model: LinearSA, eta: str, replications: int, seed: int) -> Document:
+def simulation(model: LinearSA, eta: float, replications: int, seed: int) -> Document:
     runs = vars(model.simulate(eta, replications=replications, seed=seed))
     return {"simulation": {key: getattr(value, "__dict__", value) for key, value in runs.items()}}
 

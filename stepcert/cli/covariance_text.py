@@ -1,10 +1,12 @@
 """The document of `stepcert covariance`, as lines to read."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from numerics.covariance.stability import CONFIRMED_DIGITS
 from stepcert.cli.covariance_results import Document
 
 _WIDEST_MATRIX, _MOST_ROWS = 6, 60
@@ -32,20 +34,22 @@ def lines(document: Document) -> Iterator[str]:
 
 def _stability(document: Document) -> Iterator[str]:
     limit, digits, eta = document["max_step"], document["max_step_digits"], document["eta"]
-    if limit:
-        fraction = document.get("exact", {}).get("max_step")
-        shown = f"{limit:.10g}" if fraction is None else str(fraction)
-        doubt = f" (sensitive to rounding: {digits} digits confirmed)" if digits < 9 else ""
-        yield f"Mean-square stable for η < {shown}{doubt}"
-    if document["stable"] is None:
-        yield "Add --eta for the covariances at a step."
-    elif document["stable"]:
-        yield f"η = {eta:.10g} is stable, at {100 * eta / limit:.4g}% of the limit."
-    else:
+    if document["stable"] is False:
         yield f"{document['reason']}."
+        return
+    fraction = document.get("exact", {}).get("max_step")
+    doubt = f" (sensitive to rounding: {digits} digits confirmed)" if digits < CONFIRMED_DIGITS else ""
+    yield f"Mean-square stable for η < {fraction or format(limit, '.10g')}{doubt}"
+    if eta is None:
+        yield "Add --eta H for the covariances at a step, or --steps N for the best step for N steps."
+    else:
+        is_best = "best_step" in document
+        verdict = f"is best for the average of {document['average']['n']:,} steps" if is_best else "is stable"
+        yield f"η = {eta:.10g} {verdict}, at {100 * eta / limit:.4g}% of the limit."
 
 
 def _solution(document: Document, names: Sequence[str], exact: Document) -> Iterator[str]:
+    yield "In the long run one iterate has covariance Λ, and the average of n iterates has Σ/n."
     if exact or 1 < len(names) <= _WIDEST_MATRIX:
         for key, title in _COVARIANCES.items():
             yield from _matrix(title, names, exact.get(key, document[key]))
@@ -55,9 +59,9 @@ def _solution(document: Document, names: Sequence[str], exact: Document) -> Iter
     yield f"\nTrusted digits in floating point: {digits} (backward error {document['backward_error']:.1e})"
     if rates := document.get("contraction"):
         yield (
-            "One step multiplies the mean squared distance of two coupled runs by at most\n"
-            f"1 − {rates['gap']:.6g} in the norm uᵀPu, "
-            f"and {rates['euclidean_rate']:.10g} in the Euclidean norm."
+            "A step multiplies the mean squared distance uᵀPu of two coupled runs by at most "
+            f"1 − {rates['gap']:.6g},\nso it halves within {math.ceil(math.log(2) / rates['gap']):,} steps. "
+            f"For P = I the factor is {rates['euclidean_rate']:.10g}."
         )
         if 1 < len(names) <= _WIDEST_MATRIX:
             yield from _matrix("P", names, rates["norm"])
@@ -78,6 +82,11 @@ def _solution(document: Document, names: Sequence[str], exact: Document) -> Iter
             }
             size = f"{runs['replications']:,} runs of {runs['steps']:,} steps"
             yield from _table(f"{title}, diagonal: {size}", names, columns)
+        if document["eta"] > document["max_step"] / 2:
+            yield (
+                "\nTowards the limit, rare long excursions may carry the variance. Runs that miss them fall\n"
+                "short of the theory, and their standard errors are too small."
+            )
 
 
 def _matrix(title: str, names: Sequence[str], matrix: Any) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """Reads a linear model from a `.toml` or `.npz` file, or from a table for least squares."""
 
-import tomllib
 import warnings
 import zipfile
 import zlib
@@ -12,9 +11,12 @@ from typing import Any
 import numpy as np
 
 from numerics.covariance import LinearSA
+from stepcert.reading.documents import read_toml
+from stepcert.reading.tables import find_column, open_table
 from theory.errors import InputError
 
-MOST_TOML_BYTES, MOST_NPZ_BYTES = 2**25, 2**32
+FORMAT_VERSION = 1
+MOST_NPZ_BYTES = 2**32
 
 # The keys that each kind of model needs, then those that it may have: the arguments of its constructor.
 _KINDS: list[tuple[Callable[..., LinearSA], list[str], list[str]]] = [
@@ -48,10 +50,7 @@ def read_model(
     suffix = Path(source).suffix.lower()
     if suffix not in (".toml", ".npz"):
         if target is None:
-            raise InputError(
-                f"{source} is read as a table, since it does not end in .toml or .npz; "
-                "name its response column with --target"
-            )
+            raise _no_target(source)
         return _least_squares(source, target, intercept, columns, ignore, weights)
     if target or intercept or columns or ignore or weights:
         raise InputError(f"{source} is a whole model; leave out --target and the other options for tables")
@@ -61,15 +60,19 @@ def read_model(
         raise InputError(f"{source}: {error}") from None
 
 
+def _no_target(source: str | PathLike[str]) -> InputError:
+    with open_table(source) as table:
+        listed = ", ".join(table.names[:30]) + ", …" * (len(table.names) > 30)
+    return InputError(f"{source} is a table, so name the column to predict with --target; it has {listed}")
+
+
 def _read_toml(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > MOST_TOML_BYTES:
-        raise InputError(f"it is over {MOST_TOML_BYTES >> 20} MB; save a model this large with numpy.savez")
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig", errors="replace"))
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f'it is not valid TOML: {error}; write arrays as A = [[1, 0.5], [0, "1/3"]], fractions quoted'
-        ) from None
+    return read_toml(
+        path,
+        32,
+        too_large="save a model this large with numpy.savez",
+        invalid='write arrays as A = [[1, 0.5], [0, "1/3"]], fractions quoted',
+    )
 
 
 def _read_npz(path: Path) -> dict[str, Any]:
@@ -92,6 +95,11 @@ def _read_npz(path: Path) -> dict[str, Any]:
 
 
 def _from_entries(entries: dict[str, Any]) -> LinearSA:
+    version = entries.pop("version", FORMAT_VERSION)
+    if str(version) != str(FORMAT_VERSION):
+        raise InputError(
+            f"its version is {version}, but this stepcert reads {FORMAT_VERSION}; upgrade stepcert"
+        )
     arguments = {_SPELLINGS.get(key.casefold().replace("-", "_"), key): v for key, v in entries.items()}
     if len(arguments) < len(entries):
         raise InputError("two keys differ only in letter case or in - and _; keep one")
@@ -118,8 +126,6 @@ def _least_squares(
     ignore: Sequence[str],
     weights: str | None,
 ) -> LinearSA:
-    from stepcert.reading.tables import find_column, open_table
-
     special = [target, weights] if weights else [target]
     with open_table(source, [*special, *columns] if columns else None) as table:
         every = [*table.names, *table.text_columns]
