@@ -30,7 +30,7 @@ def look_up(typed: str, labels: Collection[str], noun: str) -> str:
 
 
 def _plain(label: str) -> str:
-    return re.sub(r"[^a-z0-9/]", "", label.lower())
+    return re.sub(r"[^a-z0-9/]", "", label.lower()).strip("/")
 
 
 def _split(plain: str) -> tuple[str, str]:

@@ -7,7 +7,8 @@ import sympy
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
-from theory.symbols import eta
+from theory.matrices import N
+from theory.symbols import eta, t
 
 # Name of a symbol: its text and its LaTeX.
 _NAMES = {
@@ -50,18 +51,35 @@ def _in_reading_order(total: Any) -> list[Any]:
 
     def size(term: Any) -> tuple[Any, ...]:
         scalar = _scalar(term)
-        power = scalar.as_coeff_exponent(eta)[1] if scalar.as_coeff_exponent(eta)[0] != scalar else 0
-        return (not term.has(sympy.Symbol("t")), power, len(term.free_symbols), abs(scalar.as_coeff_Mul()[0]))
+        power = scalar.as_coeff_exponent(eta)[1]
+        unsigned = -scalar if _is_negative(term) else scalar
+        return not term.has(t), power, term.has(N), len(term.free_symbols), sympy.count_ops(unsigned)
 
-    terms = sorted(total.as_ordered_terms() if not total.is_Matrix else total.args, key=size)
-    if terms[0].is_number and not any(map(_is_negative, terms)) and not total.has(eta):
+    terms = sorted(total.args if total.is_Matrix else total.as_ordered_terms(order="lex"), key=size)
+    if terms[0].is_number and terms[0] > 1 and not any(map(_is_negative, terms)) and not total.has(eta):
         terms.append(terms.pop(0))
     first = next((i for i, term in enumerate(terms) if not _is_negative(term)), 0)
     return [terms.pop(first), *terms]
 
 
-class _Sums:
+def _place(factor: Any) -> tuple[Any, ...]:
+    """Numbers, η, other letters, brackets, and last what the brackets act on."""
+    base = factor.as_base_exp()[0]
+    is_operand = base.is_Symbol and base.name in ("initial", "noise", "spread")
+    return not factor.is_number, base != eta, is_operand, not base.is_Symbol, sympy.default_sort_key(base)
+
+
+def _one_first(inside: Any) -> Any:
+    """|1 − η| for |η − 1|."""
+    return -inside if inside.as_coeff_Add()[0] < 0 else inside
+
+
+class _PaperOrder:
     _print: Any
+
+    def _print_Mul(self, product: Any) -> str:
+        ordered = sympy.Mul._from_args(sorted(sympy.Mul.make_args(product), key=_place))
+        return str(super()._print_Mul(ordered))  # type: ignore[misc]
 
     def _print_Add(self, total: Any, order: Any = None) -> str:
         first, *others = _in_reading_order(total)
@@ -76,15 +94,18 @@ class _Sums:
         return f"({self._print(term)})" if term.is_Add else str(self._print(term))
 
 
-class _Latex(_Sums, LatexPrinter):  # type: ignore[misc]
+class _Latex(_PaperOrder, LatexPrinter):  # type: ignore[misc]
     def _print_Symbol(self, symbol: Any, style: str = "plain") -> str:
         return _NAMES[symbol.name][1] if symbol.name in _NAMES else str(super()._print_Symbol(symbol, style))
 
     def _print_Identity(self, _identity: Any) -> str:
         return "I"
 
+    def _print_Abs(self, value: Any, exp: str | None = None) -> str:
+        return str(super()._print_Abs(sympy.Abs(_one_first(value.args[0]), evaluate=False), exp))
 
-class _Text(_Sums, StrPrinter):  # type: ignore[misc]
+
+class _Text(_PaperOrder, StrPrinter):  # type: ignore[misc]
     def _print_Symbol(self, symbol: Any) -> str:
         # A star in a name must outlive the removal of the multiplication signs.
         return _NAMES.get(symbol.name, (symbol.name,))[0].replace("*", "\0")
@@ -98,20 +119,23 @@ class _Text(_Sums, StrPrinter):  # type: ignore[misc]
         return factor + "".join(map(self._term, matrices))
 
     def _print_Abs(self, value: Any) -> str:
-        inside = value.args[0]
-        return f"|{self._print(-inside if inside.as_coeff_Add()[0] < 0 else inside)}|"
+        return f"|{self._print(_one_first(value.args[0]))}|"
+
+    def _print_And(self, conjunction: Any) -> str:
+        return " and ".join(map(self._print, conjunction.args))
 
     def _print_Relational(self, relation: Any) -> str:
         return f"{self._print(relation.lhs)} {relation.rel_op.replace('==', '=')} {self._print(relation.rhs)}"
 
 
 def latex(expression: Any) -> str:
-    return str(_Latex().doprint(expression))
+    return str(_Latex({"order": "none"}).doprint(expression))
 
 
 def text(expression: Any) -> str:
-    printed = re.sub(r"\*\*2(?!\d)", "²", str(_Text().doprint(expression)))
+    printed = re.sub(r"\*\*2(?!\d)", "²", str(_Text({"order": "none"}).doprint(expression)))
+    printed = re.sub(r"(\*\*\d+)\*(?!\*)", r"\1·", printed)
     printed = re.sub(r"\*\*(?![tk]\b|-1|\(-1\))", "^", printed)
     for plain, typeset in _SPELLING.items():
         printed = printed.replace(plain, typeset)
-    return printed.replace("\0", "*").replace("(Aᵀ)⁻¹", "A⁻ᵀ").replace("Aᵀ⁻¹", "A⁻ᵀ")
+    return re.sub(r"\(Aᵀ\)⁻¹|Aᵀ⁻¹|\(A⁻¹\)ᵀ", "A⁻ᵀ", printed.replace("\0", "*"))

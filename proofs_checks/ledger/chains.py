@@ -86,7 +86,7 @@ def swapping_states(point: dict[Any, Any], admissible: bool) -> Evidence:
     )
     instance = {"states": 2, "actions": 1, "reward": "0", "next_states": [1, 0], "start": texts(start)}
     example = Counterexample(
-        _by_name(point), instance, story, "the growth a step", abs(factor), Rational(1), False
+        _by_name(point), instance, story, "the growth in each step", abs(factor), Rational(1), False
     )
     return replayed(example, admissible=admissible and after == [factor * value for value in start])
 

@@ -104,8 +104,8 @@ class Ledger:
 
     @property
     def errors(self) -> tuple[Entry, ...]:
-        """The refuted entries, without those that only follow from another."""
-        return tuple(e for e in self.claims if e.verdict == Verdict.REFUTED and not e.caused_by)
+        """The paper's errors, without those that only follow from another. Each has a repair."""
+        return tuple(e for e in self.claims if e.verdict == e.expected == Verdict.REFUTED and not e.caused_by)
 
     @property
     def surprises(self) -> tuple[Entry, ...]:

@@ -45,8 +45,7 @@ class Provers:
 
     def inequality(self, what: str, goal: Any, *assuming: Any) -> Evidence:
         """A fact about real numbers. If it fails, the argument fails, but no run of an update does."""
-        given = (f"given {', '.join(map(text, assuming))}",) if assuming else ()
-        details = (text(goal), *given)
+        details = _stated(text(goal), [text(condition) for condition in assuming])
         try:
             decision = self._once(
                 (goal, assuming),
@@ -81,8 +80,9 @@ class Provers:
 
     def identity(self, what: str, identity: MatrixIdentity) -> Evidence:
         """A matrix identity in any dimension."""
-        goal, *hypotheses = (f"{text(a)} = {text(b)}" for a, b in (identity.goal, *identity.hypotheses))
-        details = (goal, *(f"H{number}: {line}" for number, line in enumerate(hypotheses, 1)))
+        goal, *given = (f"{text(a)} = {text(b)}" for a, b in (identity.goal, *identity.given))
+        given += [f"{text(matrix)} is invertible" for matrix in identity.invertible]
+        details = _stated(goal, [*given, *(f"{text(scalar)} ≠ 0" for scalar in identity.nonzero)])
         reason = "no combination of the hypotheses was found that gives it"
         try:
             certificate = find_certificate(identity, self.time_limit)
@@ -111,6 +111,10 @@ class Provers:
         return self._answers[question]
 
 
+def _stated(goal: str, given: list[str]) -> tuple[str, ...]:
+    return (goal, f"given {', '.join(given)}") if given else (goal,)
+
+
 def _proved(
     what: str,
     details: tuple[str, ...],
@@ -132,21 +136,22 @@ def _identity_proof(identity: MatrixIdentity, certificate: MatrixCertificate) ->
         return [Line("Both sides expand to the same sum.")]
     used = sorted({term.hypothesis for term in certificate.terms})
     zeros = [(number + 1, *identity.hypotheses[number]) for number in used]
-    return [
-        *(
-            Line(
-                "Let ",
-                Math(f"H{n} = {text(a)} − ({text(b)})", f"H_{n} = {latex(a)} - ({latex(b)})"),
-                ", which is 0.",
-            )
-            for n, a, b in zeros
-        ),
-        Line("The left side minus the right is ", Math(certificate.text, certificate.latex), "."),
-    ]
+    names = [Line("Let ", _difference(*zero), ", which is 0.") for zero in zeros]
+    return [*names, Line("The left side minus the right is ", Math(certificate.text, certificate.latex), ".")]
+
+
+def _difference(number: int, left: Any, right: Any) -> Math:
+    taken = "({})" if right.is_MatAdd else "{}"
+    return Math(
+        f"H{number} = {text(left)} − {taken.format(text(right))}",
+        f"H_{number} = {latex(left)} - {taken.format(latex(right))}",
+    )
 
 
 def replayed(instance: Counterexample, *, admissible: Any = True) -> Evidence:
     """An exact replay refutes only if its instance meets the statement's conditions and breaks its bound."""
     if not (admissible and instance.breaks_the_claim):
         return Evidence("replay", Verdict.UNDECIDED, "the known counterexample does not break this statement")
-    return Evidence("replay", Verdict.REFUTED, "counterexample", tuple(instance.lines()), None, instance)
+    return Evidence(
+        "replay", Verdict.REFUTED, "run in exact arithmetic", tuple(instance.lines()), None, instance
+    )

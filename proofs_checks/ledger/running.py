@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from proofs_checks import simulated
 from proofs_checks.ledger.entries import Entry, Evidence, Ledger
-from proofs_checks.ledger.paper import STEPS
+from proofs_checks.ledger.paper import SECTIONS_OF_THE_APPENDIX, STEPS
 from proofs_checks.ledger.provers import Provers
 from proofs_checks.ledger.steps import Step, filled
+from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
 from proofs_checks.verdicts import Verdict
 from theory.errors import InputError
 from theory.names import look_up
@@ -18,7 +19,7 @@ _DESCRIPTIVE = (Verdict.CITED, Verdict.GAP, Verdict.UNCHECKED)
 
 
 def check(
-    *labels: str | Iterable[str], seed: int = 0, time_limit: float = 30.0, lean: bool = False
+    *labels: str | Iterable[str], seed: int = 0, time_limit: float = DEFAULT_TIME_LIMIT, lean: bool = False
 ) -> Ledger:
     """Check the paper, or only the results with these labels and the steps below them.
 
@@ -29,11 +30,21 @@ def check(
         raise InputError(f"the seed is {seed!r}; give a whole number from 0 up")
     if not 0 < time_limit < math.inf:
         raise InputError(f"the time limit is {time_limit}; give a positive number of seconds")
-    typed = [label for given in labels for label in ([given] if isinstance(given, str) else given)]
-    roots = [look_up(label, STEPS, "label") for label in typed]
-    wanted = [label for root in roots for label in STEPS if f"{label}/".startswith(f"{root}/")] or STEPS
+    wanted = _selected(labels)
     run = _Run(Provers(seed, time_limit), _objections_of_lean(wanted) if lean else {})
-    return Ledger(tuple(map(run.entry, dict.fromkeys(wanted))), seed, simulated.FALSE_ALARM_RATE)
+    return Ledger(tuple(map(run.entry, wanted)), seed, simulated.FALSE_ALARM_RATE)
+
+
+def _selected(labels: Iterable[str | Iterable[str]]) -> list[str]:
+    """These results and the steps below them, each once; without any, all."""
+    groups = (
+        given if isinstance(given, Iterable) and not isinstance(given, str) else [given] for given in labels
+    )
+    typed = [str(label) for group in groups for label in group]
+    named = [name for label in typed for name in SECTIONS_OF_THE_APPENDIX.get(label.upper(), [label])]
+    roots = [look_up(name, STEPS, "label") for name in named]
+    below = (label for root in roots for label in STEPS if f"{label}/".startswith(f"{root}/"))
+    return list(dict.fromkeys(below) or STEPS)
 
 
 def dependencies(step: Step) -> tuple[str, ...]:

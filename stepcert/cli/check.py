@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
 from stepcert.cli.output import JsonFlag, LeanFlag, console, exit_code, print_json
 
 
@@ -17,7 +18,9 @@ def check(
     ] = False,
     proofs: Annotated[bool, Option("--proofs", help="Write out each certificate as well.")] = False,
     seed: Annotated[int, Option(help="The seed of the simulations.")] = 0,
-    time_limit: Annotated[float, Option(help="Seconds for each proof; it is undecided past that.")] = 30.0,
+    time_limit: Annotated[
+        float, Option(help="Seconds for each proof; it is undecided past that.")
+    ] = DEFAULT_TIME_LIMIT,
     lean: LeanFlag = False,
     as_json: JsonFlag = False,
 ) -> None:

@@ -1,7 +1,9 @@
 """The ledger on a terminal."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from textwrap import wrap
 from typing import NamedTuple
 
 from rich.console import Console
@@ -12,7 +14,14 @@ from proofs_checks.verdicts import Verdict
 from stepcert.cli.output import VERDICT_STYLES
 
 _MOST_SURPRISES = 8
-_WIDEST = 110
+_NARROWEST, _WIDEST = 40, 110
+_FORMULA = re.compile(r"\S+(?: [-−+=<>≤≥←] \S+)+")
+_KINDS = {
+    "certificate": "Certificate",
+    "replay": "Counterexample",
+    "simulation": "Simulation",
+    "arithmetic": "Computed",
+}
 
 
 class Paragraph(NamedTuple):
@@ -22,16 +31,21 @@ class Paragraph(NamedTuple):
 
 
 def show(console: Console, paragraphs: Iterable[Paragraph]) -> None:
+    width = min(max(console.width, _NARROWEST), _WIDEST)
     for text, indent, hanging in paragraphs:
-        width = max(min(console.width, _WIDEST) - indent, 20)
-        styled = Text.assemble(text)
-        first = styled.wrap(console, width)[0]
-        rest = styled[len(first) :]
-        following = rest.wrap(console, max(width - hanging, 20)) if rest.plain.strip() else []
-        for margin, line in ((indent, first), *((indent + hanging, line) for line in following)):
-            line.rstrip()
-            start = len(line) - len(line.plain.lstrip()) if line is not first else 0
-            console.print(Text.assemble(" " * margin, line[start:]), soft_wrap=True)
+        styled, end = Text.assemble(text), 0
+        glued = _FORMULA.sub(_unbreakable, styled.plain)
+        lines = wrap(glued, width - indent, subsequent_indent=" " * hanging, break_on_hyphens=False)
+        for number, line in enumerate(lines or [""]):
+            content = line[hanging:] if number else line
+            start = glued.index(content, end)
+            end = start + len(content)
+            margin = " " * (indent + hanging * bool(number))
+            console.print(Text.assemble(margin, styled[start:end]), soft_wrap=True)
+
+
+def _unbreakable(formula: re.Match[str]) -> str:
+    return formula[0].replace(" ", "\N{NO-BREAK SPACE}") if len(formula[0]) <= _NARROWEST else formula[0]
 
 
 def overview(ledger: Ledger) -> Iterator[Paragraph]:
@@ -62,6 +76,7 @@ def index(ledger: Ledger) -> Iterator[Paragraph]:
 
 
 def step_by_step(ledger: Ledger, proofs: bool) -> Iterator[Paragraph]:
+    written: set[tuple[str, ...]] = set()  # a lemma shares certificates with its steps
     for number, entry in enumerate(ledger):
         yield from [Paragraph()] * bool(number)
         yield Paragraph(Text.assemble((entry.label, "bold"), "  ", _verdict(entry), f"  {entry.title}"), 0, 2)
@@ -69,9 +84,11 @@ def step_by_step(ledger: Ledger, proofs: bool) -> Iterator[Paragraph]:
         yield from _labelled("Assumes", "; ".join(entry.assumptions))
         yield from _labelled("Reading", entry.reading)
         for item in entry.evidence:
-            yield from _labelled(item.method.capitalize(), item.summary)
+            yield from _labelled(_KINDS[item.method], item.summary)
             yield from (Paragraph(line, 4, 2) for line in item.details)
-            yield from (Paragraph(line.text, 6, 4) for line in (item.proof if proofs else ()))
+            if proofs and item.details not in written:
+                written.add(item.details)
+                yield from (Paragraph(line.text, 6, 4) for line in item.proof)
         yield from _labelled("Undecided", entry.reason)
         yield from _labelled("Lean", "accepted it too" * ("lean" in entry.checked_by))
         yield from _labelled("Depends on", ", ".join(entry.depends_on))

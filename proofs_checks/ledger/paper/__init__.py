@@ -25,3 +25,12 @@ _SECTIONS = (
     lemma_b3.section,
 )
 STEPS = {step.label: step for section in _SECTIONS for step in section.steps}
+
+# A.1 and B.1 to B.3 number results as well, and are found as such.
+SECTIONS_OF_THE_APPENDIX = {
+    "A.2": ["proposition-2.1"],
+    "A.3": ["theorem-3.1", "equation-18", "long-run-covariance"],
+    "A.4": ["theorem-3.2"],
+    "A.5": ["theorem-3.3"],
+    "B": ["lemma-B.1", "lemma-B.2", "lemma-B.3"],
+}

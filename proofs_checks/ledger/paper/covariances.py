@@ -47,7 +47,7 @@ stationary = Section("equation-18")
     assumptions=(LSA, STATIONARY),
     reading="The update is in the main text. We read it from the lag covariances in A.3.",
     note="The entries of Aₜ may depend on each other, and on bₜ.",
-    depends_on=["/mean", "/printed-noise"],
+    depends_on=["/mean", "/noise"],
     trusts=_MEANS,
 )
 def _stationary(provers: Provers) -> Iterator[Evidence]:
@@ -78,7 +78,7 @@ def _mean(provers: Provers) -> Iterator[Evidence]:
     "If the main text assumes that they do not, the printed Σ* is right.",
     expected=Verdict.REFUTED,
     repair="Take Σ* = cov(Aₜθ* − bₜ) under the joint law.",
-    repaired_by="/noise",
+    repaired_by="",
 )
 def _printed_noise(_: Provers) -> Iterator[Evidence]:
     values = [ImmutableMatrix([Rational(n, 2)]) for n in (1, 3)]
@@ -229,7 +229,8 @@ def _regression_noise(provers: Provers) -> Iterator[Evidence]:
     "Λ = [[regression/stationary-covariance]] and Σ = [[regression/long-run-covariance]]. "
     "One step multiplies a covariance cI by [[regression/rate]] and adds η²I. "
     "That factor is below 1 exactly when η < [[regression/max-step]].",
-    latex=r"\Lambda = [[regression/stationary-covariance]], \quad \Sigma = [[regression/long-run-covariance]]",
+    latex=r"\Lambda = [[regression/stationary-covariance]], "
+    r"\quad \Sigma = [[regression/long-run-covariance]]",
     assumptions=(_REGRESSION, "for Λ and Σ, 0 < η < [[regression/max-step]]"),
     depends_on=["", "/regression-noise", "equation-18/uniqueness"],
 )

@@ -1,0 +1,8 @@
+import pytest
+
+import stepcert
+
+
+@pytest.fixture(scope="session")
+def ledger():
+    return stepcert.check()
