@@ -15,6 +15,7 @@ _HOMES = {
     "stepcert.claims": ["rate", "recheck", "save_certificates", "sharpest", "verify"],
     "stepcert.reading.claims": ["read_claims"],
     "stepcert.inference": ["extrapolate", "infer"],
+    "stepcert.reading.mdps": ["read_mdp"],
     "stepcert.reading.models": ["read_model"],
     "stepcert.reporting": ["report"],
 }

@@ -13,6 +13,7 @@ from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
 from proofs_checks.prover.rate import TightRate, tight_rate
 from proofs_checks.prover.sharpest import SharpestStep, sharpest_step
 from proofs_checks.prover.verify import Result, verify_claim
+from proofs_checks.verdicts import Verdict
 from theory.errors import InputError
 
 Outcome = TypeVar("Outcome", Result, SharpestStep, TightRate)
@@ -26,13 +27,16 @@ def _claim(claim: str | Claim, keys: dict[str, Any]) -> Claim:
     return Claim.from_keys({"family": claim, **keys})
 
 
-def _with_lean(outcome: Outcome, lean: bool) -> Outcome:
-    if not (lean and outcome.certificate):
-        return outcome
+def checked_by_lean(result: Result) -> Result:
+    """The result once Lean has seen its proof. If the two checkers disagree, nothing is proved."""
     from proofs_checks.lean import check_certificate
 
-    check_certificate(outcome.certificate)
-    return replace(outcome, checked_by=(*outcome.checked_by, "lean"))
+    if not result.certificate:
+        return result
+    if answer := check_certificate(result.certificate):
+        return replace(result, checked_by=(*result.checked_by, "lean"))
+    reason = f"the exact checker accepts the certificate, but Lean does not: {answer.reason}"
+    return Result(result.claim, Verdict.UNDECIDED, reason=reason)
 
 
 def verify(
@@ -41,23 +45,20 @@ def verify(
     """Prove a one-step bound for all parameters and dimensions, or refute it with an instance.
 
     `claim` is a family, such as "sgd-contraction", or one of `read_claims`. The keywords are the keys of a
-    claim file: when, rate, offset, contracts, assume, given, parameters, update, batch, distance, hints, name.
+    claim file, such as when, rate, offset, contracts, assume, given, parameters and update.
     """
-    return _with_lean(verify_claim(_claim(claim, keys), time_limit), lean)
+    result = verify_claim(_claim(claim, keys), time_limit)
+    return checked_by_lean(result) if lean else result
 
 
-def sharpest(
-    claim: str | Claim, *, lean: bool = False, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any
-) -> SharpestStep:
+def sharpest(claim: str | Claim, *, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any) -> SharpestStep:
     """The largest step size with the claim's rate, in closed form. It keeps `given` and ignores `when`."""
-    return _with_lean(sharpest_step(_claim(claim, keys), time_limit), lean)
+    return sharpest_step(_claim(claim, keys), time_limit)
 
 
-def rate(
-    claim: str | Claim, *, lean: bool = False, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any
-) -> TightRate:
+def rate(claim: str | Claim, *, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any) -> TightRate:
     """The smallest factor that one step obeys, for every step size. It keeps `given` and ignores `when`."""
-    return _with_lean(tight_rate(_claim(claim, keys), time_limit), lean)
+    return tight_rate(_claim(claim, keys), time_limit)
 
 
 def save_certificates(

@@ -1,8 +1,11 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from stepcert.cli import app
+from theory.errors import InputError
 
 pytest_plugins = ["pytester"]
 
@@ -16,6 +19,16 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("lean") and not os.environ.get("STEPCERT_REQUIRE_LEAN"):
+        from proofs_checks.lean import find_lean
+
+        try:
+            find_lean()
+        except InputError as error:
+            pytest.skip(str(error))
 
 
 @pytest.fixture

@@ -111,7 +111,7 @@ class Context:
         return Context(self.ratios, settled, with_fact(self.facts, fact), self.pending)
 
     def fact(self, comparison: Expr) -> Fact:
-        """The polynomial inequality that is here equivalent to a comparison, or that bounds a root from above."""
+        """The polynomial inequality that a comparison comes to here, or that bounds a root from above."""
         if comparison.op == "sqrt":
             radicand = comparison.args[0]
             nonnegative = self._sign_of(self.ratio(radicand)) > 0

@@ -57,9 +57,8 @@ class Claim:
         read: dict[str, Any] = {}
         for key, value in keys.items():
             if (name := key.strip().lower()) not in known:
-                raise InputError(
-                    f"unknown key {key!r}; {suggestions.not_supported(name) or suggestions.for_choice(name, known)}"
-                )
+                mend = suggestions.not_supported(name) or suggestions.for_choice(name, known)
+                raise InputError(f"unknown key {key!r}; {mend}")
             if name in read:
                 raise InputError(f"the key {name} is given twice; keep one")
             if value is not None:

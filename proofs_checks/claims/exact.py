@@ -14,12 +14,16 @@ Point: TypeAlias = Mapping[str, Number]
 
 def sign(value: Number) -> int:
     if not isinstance(value, Fraction | int):
-        from sympy import Dummy, minimal_polynomial
+        from sympy import Dummy, PrecisionExhausted, minimal_polynomial
 
-        if value.is_zero is None and minimal_polynomial(value, Dummy()).is_Symbol:
-            return 0
-        # Strict evaluation raises unless its digits, and so the sign, are certain.
-        value = value.evalf(5, strict=True, maxn=5000)
+        try:
+            # Strict evaluation raises unless its digits, and so the sign, are certain.
+            value = value.evalf(5, strict=True, maxn=5000)
+        except PrecisionExhausted:
+            # SymPy's own is_zero is wrong for some nested roots.
+            if minimal_polynomial(value, Dummy()).is_Symbol:
+                return 0
+            raise
     return 1 if value > 0 else -1 if value < 0 else 0
 
 
@@ -50,7 +54,7 @@ def _divided(a: Number, b: Number) -> Number:
     return a / b
 
 
-_OPERATIONS: dict[str, Callable[..., Number]] = {
+_OPERATIONS: dict[str, Any] = {
     "+": lambda *terms: sum(terms),
     "neg": lambda a: -a,
     "*": lambda a, b: a * b,

@@ -201,9 +201,9 @@ class _Parser:
             return number(Fraction(token.text))
         if token.text in self.known:
             return symbol(token.text)
-        if self.next.text == "(" or token.text.lower() in self.functions:
-            return self.call(token)
-        self.fail(token, f"unknown name {token.text}", suggestions.for_name(token.text, self.known))
+        if self.next.text != "(" and token.text.lower() not in self.functions:
+            self.fail(token, f"unknown name {token.text}", suggestions.for_name(token.text, self.known))
+        return self.call(token)
 
     def closed(self, expr: Expr, opening: Token) -> Expr:
         if self.next.kind == "end":

@@ -10,7 +10,10 @@ from proofs_checks.claims.expressions import COMPARISONS, ZERO, Expr, names
 
 _BINDING = {"or": 0, "and": 1, "<": 2, "<=": 2, "==": 2, "+": 3, "neg": 3, "*": 4, "/": 4, "^": 5}
 _TIGHTEST = 6
-_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi "
+    "pi rho sigma tau phi chi psi omega"
+)
 _LATEX_SIGNS = {"<=": r"\le", ">=": r"\ge", "==": "=", "and": r"\text{ and }", "or": r"\text{ or }"}
 _LATEX_FORMS = {
     "/": r"\frac{{{}}}{{{}}}",

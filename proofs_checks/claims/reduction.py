@@ -154,7 +154,8 @@ def _sgd_moment(statement: Statement) -> Reduction:
 
 
 def _q_contraction(statement: Statement) -> Reduction:
-    # An entry of Q − Q′ is X − Y and the sup norm is X + Y, with X, Y ≥ 0. Swapping the runs bounds the other sign.
+    # An entry of Q − Q′ is X − Y and the sup norm is X + Y, with X, Y ≥ 0.
+    # Swapping the runs bounds the other sign.
     X, Y, best = Linear.of("X"), Linear.of("Y"), Linear.of("best")
     new = updates.q_step(X - Y, Linear(), best, ETA, _gamma)  # the shared reward cancels
     facts = {"maximum": (combination([X, Y, -best]), "best")}

@@ -44,7 +44,8 @@ def as_vector(expr: Expr, vectors: Mapping[str, Linear], gradient: Linear | None
         expr,
         lambda part: gradient if part.op == "grad" else vectors.get(part.name),
         lambda part: is_scalar(part, vectors),
-        f"each term must be a scalar times {' or '.join(vectors)} or grad(...); a projection or clipping is not linear",
+        f"each term must be a scalar times {' or '.join(vectors)} or grad(...); "
+        "a projection or clipping is not linear",
     )
 
 

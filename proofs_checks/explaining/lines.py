@@ -27,7 +27,7 @@ class Math:
     latex: str
 
     def __call__(self, *values: "Expr | Math") -> "Math":
-        """Fill the marks in turn: @ with the value as it is, and # with it as a factor, in brackets if need be."""
+        """Fill the marks in turn: @ with the value as it is, and # with it in brackets if it is a sum."""
         text, latex = self.text, self.latex
         for mark, value in zip(re.findall("[@#]", text), values, strict=True):
             filled = value if isinstance(value, Math) else math(value, as_factor=mark == "#")

@@ -31,11 +31,7 @@ _SOME_OFFSET = Math("c", "c")
 
 def _setting(statement: Statement) -> list[Line]:
     if statement.family == "q-contraction":
-        return [
-            Line(
-                "Take two runs of synchronous Q-learning on any finite MDP, with the same rewards and transitions."
-            )
-        ]
+        return [Line("Take two runs of synchronous Q-learning on any finite MDP, with shared randomness.")]
     if statement.family == "sgd-moment":
         r = symbol("r")
         bound = noise_bound(symbol("S"), symbol("C"), r, r**2)
@@ -64,7 +60,8 @@ def _setting(statement: Statement) -> list[Line]:
 def statement_lines(statement: Statement) -> list[Line]:
     moment = statement.family == "sgd-moment"
     bound = [RHO, _SOME_OFFSET] if statement.contracts else [statement.rate, statement.offset]
-    some = (" for some ", Math("rho < 1", r"\rho < 1"), *((" and ", _SOME_OFFSET) if moment else ()))
+    some: list[str | Math] = [" for some ", Math("rho < 1", r"\rho < 1")]
+    some += [" and ", _SOME_OFFSET] if moment else []
     return [
         *_setting(statement),
         Line("If ", *listed([*dict.fromkeys(conjuncts(statement.hypotheses))]), ", then"),

@@ -100,8 +100,8 @@ def decide(
                 return Decision(point=point)
             if decider.unusable and not decider.unanswered:
                 raise UndecidedError(
-                    "it fails for some real parameters, but none were found that give an instance (dimension and "
-                    "batch must be whole); treat the small whole values as claims of their own"
+                    "it fails for some real parameters, but none were found that give an instance "
+                    "(dimension and batch must be whole); treat the small whole values as claims of their own"
                 )
             silent = exact_roots and not decider.unanswered
     except OutOfTimeError as error:

@@ -120,7 +120,7 @@ class Elimination:
         ]
         for n, minus_x, i in sorted(options):
             x, (above, below) = -minus_x, region.equations[i]
-            # Lowering only in the last variable, which is the root if there is one, cannot go round in circles.
+            # Lowering only in the last variable, the root if there is one, cannot go round in circles.
             if n > 1 and (degree(goal.poly, x) < n or max(above.poly.degrees()[x + 1 :], default=0) > 0):
                 continue
             others = region.having(fact for fact in region.facts if not degree(fact.poly, x))

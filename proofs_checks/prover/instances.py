@@ -35,7 +35,8 @@ class Counterexample:
         return [
             f"Take {describe(self.parameters)}.",
             *self.story,
-            f"Then {self.quantity} is {tidy(self.actual)}, but the claim allows {limit} {tidy(self.claimed)}.",
+            f"Then {self.quantity} is {tidy(self.actual)}, "
+            f"but the claim allows {limit} {tidy(self.claimed)}.",
         ]
 
     def to_json(self) -> dict[str, Any]:
@@ -75,7 +76,7 @@ def _law_of_mean(law: list[tuple[Number, Number]], batch: int) -> list[tuple[Num
             (low + (high - low) * k / batch, comb(batch, k) * q**k * p ** (batch - k))
             for k in range(batch + 1)
         ]
-    # The distance after a step is quadratic in the mean, so any law with the same two moments gives the same result.
+    # The distance after a step is quadratic in the mean, so only its first two moments matter.
     mean = p * low + q * high
     return _two_point_law(low, mean + (high - mean) / batch, mean)
 
@@ -83,7 +84,7 @@ def _law_of_mean(law: list[tuple[Number, Number]], batch: int) -> list[tuple[Num
 def replay_contraction(
     statement: Statement, point: Point, mean: Number, start: Mapping[str, Number]
 ) -> Counterexample:
-    """One step on the scalar losses h·x²/2 from `start` and from 0, with h at the ends of its range and E h = `mean`."""
+    """One step on losses h·x²/2 from `start` and from 0, with h at the ends of its range and E h = `mean`."""
     lowest = assumptions.SAMPLE_CLASSES[statement.assume].lowest(point["m"], point["L"])
     if sign(mean - point["m"]) < 0 or sign(point["L"] - mean) < 0:
         raise ValueError("the mean curvature must lie between m and L")

@@ -95,7 +95,7 @@ def _near_the_limit(claim: Claim, limit: Expr, block: Matrix) -> Claim:
 
 
 def tight_rate(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> TightRate:
-    """The factor is attained by a quadratic loss or a one-state MDP; the certificate shows that it suffices."""
+    """A quadratic loss or a one-state MDP attains the factor; the certificate shows that it suffices."""
     deadline = Deadline(time_limit)
     claim = replace(claim, when=None, rate="0", offset=None, contracts=False)
     statement, formula, note = parse_claim(claim), None, None

@@ -1,4 +1,4 @@
-"""The deeper search for a proof, which splits into cases and lets z3 say which subgoals are worth the effort."""
+"""The deeper search for a proof: it splits into cases, and lets z3 say which subgoals are worth trying."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -44,7 +44,8 @@ class Search(Elimination):
         if (found := self.prove(goal, region)) or depth < 0:
             return found
         name = "deep", str(goal.poly), goal.strict
-        found, searched = region.memo.get(name, (None, -1))
+        remembered: tuple[Proved | None, int] = region.memo.get(name, (None, -1))
+        found, searched = remembered
         if found or searched >= depth:
             return found
         region.memo[name] = None, depth

@@ -5,6 +5,7 @@ Two certificates settle it: the claim holds up to it, and its conditions fail ev
 at which either is false joins the samples.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -61,7 +62,7 @@ class SharpestStep:
         lines = [f"{self.label}: {self.steps.text}", "  A certificate proves the claim for these steps."]
         if self.beyond:
             lines += [
-                "  A second shows that, at any parameters, a longer step leaves an instance that breaks it. One is:",
+                "  A second shows that every longer step is broken by some instance. One is:",
                 *(f"    {line}" for line in self.beyond.lines()),
             ]
         return "\n".join([*lines, *([f"  Note: {self.note}."] if self.note else [])])
@@ -83,7 +84,7 @@ class _Finder:
         self.claim, self.deadline = claim, deadline
         self.statement = statement = parse_claim(claim)
         self.first = validate(statement, deadline)
-        limits = [c for c in conjuncts(statement.given) if "eta" in names(c)]
+        self.limits = limits = [c for c in conjuncts(statement.given) if "eta" in names(c)]
         self.domain = all_of(c for c in conjuncts(statement.hypotheses) if c not in limits)
         self.interior = all_of(Expr("<", *c.args) if c.op == "<=" else c for c in self.domain.args)
         self.valid = all_of([*reduce_claim(statement).block_conditions, *limits])
@@ -118,15 +119,23 @@ class _Finder:
         samples = islice(sampled_points(statement.variables, self.interior, statement.whole), _FIRST_SAMPLES)
         for sample in sorted(samples, key=lambda point: len(describe(point))) or [self.first]:
             self.learn(sample)
+        if not self.limits:
+            return self.refine(strict=statement.contracts)
+        # A side condition on η may end the steps first, and may leave its end point in or out.
+        with suppress(UndecidedError):
+            return self.refine(strict=True)
+        return self.refine(strict=False)
+
+    def refine(self, strict: bool) -> SharpestStep:
         for _ in range(_MOST_CANDIDATES):
-            steps = self.writer.bound(self.ends.values(), statement.contracts)
+            steps = self.writer.bound(self.ends.values(), strict)
             outcome = self.gap(steps) or self.suffices(steps)
             if isinstance(outcome, Certificate):
                 return self.largest(steps, outcome)
-            if not self.learn(outcome):
+            if not self.learn(point := outcome):
                 break
         raise UndecidedError(
-            f"no single closed form fits all parameters: {steps.text} does not at {describe(outcome)}; "
+            f"no single closed form fits all parameters: {steps.text} does not at {describe(point)}; "
             "narrow them with given"
         )
 

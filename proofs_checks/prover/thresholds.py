@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 from math import inf
+from typing import Any
 
 from flint import fmpq, fmpq_poly
 
@@ -29,7 +30,7 @@ class Stretch:
 
 
 def _branches(expr: Expr) -> Iterator[Expr]:
-    """The expression with each min, max or abs that depends on η taken every way, and the switching points."""
+    """The expression with each min, max or abs in η taken every way, and the switching points."""
     choice = next((part for part in parts(expr) if part.op in BRANCHING and "eta" in names(part)), None)
     if choice is None:
         yield expr
@@ -89,7 +90,8 @@ class Thresholds:
         roots: dict[float, list[Poly]] = {}
         for factor in self.factors:
             in_eta = fmpq_poly([c(*values) for c in coefficients(factor, 0)])
-            for root, _ in in_eta.complex_roots() if in_eta.degree() > 0 else ():
+            found_roots: list[Any] = in_eta.complex_roots() if in_eta.degree() > 0 else []
+            for root, _ in found_roots:
                 if root.imag == 0 and (place := float(root.real)) > 0:
                     place = next((r for r in roots if abs(r - place) <= _SAME_ROOT * place), place)
                     roots.setdefault(place, []).append(factor)

@@ -19,7 +19,7 @@ def coefficients(poly: Poly, x: int) -> list[Poly]:
 
 
 def pseudo_divide(poly: Poly, divisor: Poly, x: int, scale: Poly) -> tuple[int, Poly, Poly]:
-    """k, q and r with scaleᵏ·poly = q·divisor + r and r of lower degree; `scale` is ± the divisor's lead."""
+    """k, q, r with scaleᵏ·poly = q·divisor + r and r of lower degree; `scale` is ± the divisor's lead."""
     lead, variable = coefficients(divisor, x)[-1], poly.context().gen(x)
     k, q = 0, poly * 0
     while (excess := degree(poly, x) - degree(divisor, x)) >= 0:

@@ -75,7 +75,8 @@ def witness(
     if point is None and (point := find_point(variables, hypotheses, deadline, whole)) is None:
         counts = f", with {' and '.join(map(text, whole))} whole" if whole else ""
         raise InputError(
-            f"no parameters satisfy {text(hypotheses)}{counts}; the claim would be empty, so loosen a condition"
+            f"no parameters satisfy {text(hypotheses)}{counts}; "
+            "the claim would be empty, so loosen a condition"
         )
     return point
 

@@ -65,6 +65,14 @@ class Result:
         """The claim with its proof or counterexample, to paste into a paper."""
         return latex_document(self)
 
+    def lean(self) -> str:
+        """A Lean 4 file that stands alone, and states and proves the claim."""
+        from proofs_checks.lean import export
+
+        if not self.certificate:
+            raise InputError(f"{self.label} is {self.verdict}, so there is no proof to export to Lean")
+        return export(self.certificate)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "label": self.label,
@@ -83,7 +91,7 @@ def require_bound(claim: Claim) -> None:
 
 
 def _with_positive_rate(statement: Statement, deadline: Deadline) -> Counterexample | None:
-    """That a claimed rate is negative tells a reader little, so look briefly for a failure where it is not."""
+    """That a claimed rate is negative tells a reader little, so look briefly for a better failure."""
     narrowed = replace(statement, when=all_of([statement.when, Expr("<", ZERO, statement.rate)]))
     try:
         brief = Deadline(min(_SECONDS_FOR_A_BETTER_EXAMPLE, deadline.remaining()))
@@ -110,5 +118,5 @@ def verify_claim(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> Result
         if sign(example.claimed) < 0:
             example = _with_positive_rate(statement, deadline) or example
         return Result(claim, Verdict.REFUTED, ("replay",), counterexample=example)
-    reason = f"a condition of the proof fails at {describe(decision.point)}, but no instance there breaks the claim"
+    reason = f"the proof fails at {describe(decision.point)}, but no instance there breaks the claim"
     return Result(claim, Verdict.UNDECIDED, reason=f"{reason}; exclude those parameters")

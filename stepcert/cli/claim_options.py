@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from proofs_checks.claims.families import FAMILIES
 from proofs_checks.claims.suggestions import for_choice
+from proofs_checks.verdicts import Verdict
 from stepcert.cli.output import exit_code, print_json
 from theory.errors import InputError
 
@@ -99,33 +100,36 @@ def claims_of(options: Mapping[str, Any]) -> list[tuple[str | None, "Claim"]]:
 
 
 def outcomes(job: Callable[..., "Outcome"], options: Mapping[str, Any]) -> Iterator["Outcome"]:
-    """Run the job on each claim, and then save what the options ask for."""
-    from stepcert.claims import save_certificates
+    """Run the job on each claim in turn."""
     from stepcert.reading.claims import located
 
-    claims, done = claims_of(options), []
-    path = options["certificate"] and Path(options["certificate"])
-    if path and path.exists() and any(file and path.samefile(file) for file, _ in claims):
-        raise InputError(f"--certificate would overwrite the claims in {path}; give another name")
+    claims = claims_of(options)
+    for option in ("certificate", "export_lean"):
+        path = options.get(option) and Path(options[option])
+        if path and path.exists() and any(file and path.samefile(file) for file, _ in claims):
+            raise InputError(f"saving to {path} would overwrite its claims; give another name")
     for file, claim in claims:
         with located(f"{file}: claim {claim.label!r}") if file else nullcontext():
-            done.append(job(claim, lean=options["lean"], time_limit=options["time_limit"]))
-        yield done[-1]
-    if path and any(outcome.certificate for outcome in done):
-        save_certificates(done, path)
+            yield job(claim, time_limit=options["time_limit"])
+
+
+def save(found: Sequence["Outcome"], path: Path | None) -> None:
+    from stepcert.claims import save_certificates
+
+    if path and any(outcome.certificate for outcome in found):
+        save_certificates(found, path)
     elif path:
         typer.echo(f"nothing was proved, so {path} was not written", err=True)
 
 
 def derive(job: Callable[..., "Outcome"], options: Mapping[str, Any]) -> None:
     """The whole of sharpest and of rate."""
-    from proofs_checks.verdicts import Verdict
-
     found = []
     for outcome in outcomes(job, options):
         found.append(outcome)
         if not options["as_json"]:
             print(outcome, flush=True)
+    save(found, options["certificate"] and Path(options["certificate"]))
     if options["as_json"]:
         print_json({"claims": [outcome.to_json() for outcome in found]})
     raise typer.Exit(exit_code((outcome.verdict, Verdict.PROVED) for outcome in found))

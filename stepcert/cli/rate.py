@@ -4,7 +4,7 @@ import typer
 
 from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
 from stepcert.cli import claim_options as claim
-from stepcert.cli.output import JsonFlag, LeanFlag
+from stepcert.cli.output import JsonFlag
 
 
 def rate(
@@ -18,7 +18,6 @@ def rate(
     distance: claim.Distance = None,
     only: claim.Only = None,
     certificate: claim.CertificateFile = None,
-    lean: LeanFlag = False,
     time_limit: claim.TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:

@@ -1,10 +1,14 @@
 """`stepcert verify`: a proof or a counterexample for the user's step-size condition."""
 
+import os
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from numerics.saving import replacing
 from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
 from stepcert.cli import claim_options as claim
 from stepcert.cli.output import VERDICT_STYLES, JsonFlag, LeanFlag, console, exit_code, print_json
@@ -32,6 +36,9 @@ def verify(
     latex: Annotated[bool, typer.Option("--latex", help="Print the claims and proofs as LaTeX.")] = False,
     certificate: claim.CertificateFile = None,
     lean: LeanFlag = False,
+    export_lean: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="Save the proof as a Lean file.")
+    ] = None,
     time_limit: claim.TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:
@@ -40,7 +47,17 @@ def verify(
 
     if latex and as_json:
         raise InputError("--latex and --json each take all of the output; give one of them")
+    if lean:
+        from proofs_checks.lean import find_lean
+
+        find_lean()
     results = list(claim.outcomes(claims.verify, context.params))
+    if lean:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            results = list(pool.map(claims.checked_by_lean, results))
+    if export_lean:
+        _export(results, export_lean)
+    claim.save(results, certificate)
     if as_json:
         print_json({"claims": [result.to_json() for result in results]})
     elif latex:
@@ -51,6 +68,16 @@ def verify(
         if results[1:]:
             print(_summary(results))
     raise typer.Exit(exit_code((result.verdict, result.claim.expect) for result in results))
+
+
+def _export(results: list["Result"], path: Path) -> None:
+    if results[1:]:
+        raise InputError("a Lean file holds one claim; pick it with --only NAME")
+    if not results[0]:
+        typer.echo(f"nothing was proved, so {path} was not written", err=True)
+        return
+    with replacing(path) as scratch:
+        scratch.write_text(results[0].lean(), encoding="utf-8")
 
 
 def _show(result: "Result", in_full: bool) -> None:
