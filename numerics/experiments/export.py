@@ -17,7 +17,7 @@ _IMAGE_FORMATS = ("png", "pdf")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "<": "$<$", ">": "$>$", "|": "$|$"}
-    | {"η": r"$\eta$", "σ": r"$\sigma$"}
+    | {"η": r"$\eta$", "σ": r"$\sigma$", "±": r"$\pm$"}
 )
 
 
@@ -74,7 +74,8 @@ def _latex_lines(table: Table) -> Iterator[str]:
     yield r"\hline"
     yield _latex_row("", [f"$n = {n:,}$".replace(",", "{,}") for n in ns])
     for (eta, quantity), rows in groupby(table.rows(), lambda row: row[:2]):
-        yield rf"\hline\multicolumn{{{len(ns) + 1}}}{{l}}{{$\eta = {eta:g}$, {quantity.label.translate(_LATEX)}}} \\"
+        heading = rf"$\eta = {eta:g}$, {quantity.label.translate(_LATEX)}"
+        yield rf"\hline\multicolumn{{{len(ns) + 1}}}{{l}}{{{heading}}} \\"
         for row in rows:
             yield _latex_row(row.method.replace("-", " "), [_latex_cell(cell) for cell in row.cells])
             if row.cells[0].predicted is not None:

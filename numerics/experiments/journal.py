@@ -69,6 +69,7 @@ class Journal:
         for key, value in header.items():
             if stored.get(key) != value:
                 raise InputError(
-                    f"{self.path.parent} holds a run with other settings ({key}: {stored.get(key)!s:.60} there, "
-                    f"{value!s:.60} now); choose another folder, or repeat those settings to resume"
+                    f"{self.path.parent} holds a run with other settings "
+                    f"({key}: {stored.get(key)!s:.60} there, {value!s:.60} now); "
+                    "choose another folder, or repeat those settings to resume"
                 )

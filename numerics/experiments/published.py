@@ -4,14 +4,15 @@ import csv
 import math
 from functools import cache
 from importlib.resources import files
+from operator import itemgetter
 from typing import NamedTuple
 
 STANDARD_ERRORS = 3.0
 LAST_DIGIT = 0.001  # most printed lengths are cut off there, not rounded
 
 RULE = (
-    f"A cell agrees if it is within {STANDARD_ERRORS:g} standard errors of the printed one, counting the Monte "
-    f"Carlo error of both; a length gets {LAST_DIGIT} more for its three printed decimals. "
+    f"A cell agrees if it is within {STANDARD_ERRORS:g} standard errors of the printed one, counting the "
+    f"Monte Carlo error of both; a length gets {LAST_DIGIT} more for its three printed decimals. "
     f"By chance alone, up to about 1 cell in {1 / math.erfc(STANDARD_ERRORS / math.sqrt(2)):.0f} disagrees."
 )
 
@@ -25,11 +26,13 @@ class Printed(NamedTuple):
 def printed_cells() -> dict[tuple[int, float, int, str, str], Printed]:
     """By table, step size, n, method and quantity."""
     text = (files("numerics.experiments") / "data" / "published_tables.csv").read_text(encoding="utf-8")
+    columns = itemgetter("table", "eta", "n", "method", "quantity", "value", "bracket")
     return {
-        (int(row["table"]), float(row["eta"]), int(row["n"]), row["method"].replace("_", "-"), row["quantity"]):
-        Printed(float(row["value"]), float(row["bracket"]))
-        for row in csv.DictReader(text.splitlines())
-    }  # fmt: skip
+        (int(table), float(eta), int(n), method.replace("_", "-"), quantity): Printed(
+            float(x), float(bracket)
+        )
+        for table, eta, n, method, quantity, x, bracket in map(columns, csv.DictReader(text.splitlines()))
+    }
 
 
 def binomial_error(percent: float, count: int) -> float:

@@ -146,7 +146,7 @@ class Results:
         return [cell for cell in self.cells if cell.agrees is False]
 
     def figures(self) -> dict[str, "Figure"]:
-        """By file name: the paper's Figures 1 to 3 for its tables of Q-learning, and one for any other table."""
+        """By file name: Figures 1 to 3 for the paper's Tables 8 and 9, and one for any other table."""
         from numerics.experiments.figures import all_figures
 
         return all_figures(self)

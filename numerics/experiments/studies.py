@@ -15,17 +15,20 @@ from numpy.typing import ArrayLike
 from numerics.experiments.results import Results
 from numerics.experiments.running import Progress, run
 from numerics.experiments.settings import PAPER, Setting
+from numerics.experiments.trials import path_bytes
 from numerics.intervals import critical_value
 from numerics.models import MDP, LinearRegression, LogisticRegression, Model, OwnStep, grid_world
 from numerics.models.base import checked_array, checked_count
 from numerics.models.own import NoiseFunction, StepFunction
 from numerics.simulation import open_executor
+from numerics.simulation.executors import cores
 from numerics.simulation.runs import checked_eta
 from theory.errors import InputError
 
 FEWEST_STEPS, MOST_STEPS = 4, 10**7
 MOST_REPLICATIONS = 10**9
 MOST_VALUES = 100  # of eta, and of n
+_PATHS_BYTES = 3 * 2**30  # very long runs get fewer threads by default, so that their paths fit in this
 
 TableName = int | str
 _TABLE_OF_MODEL = {"linear": 4, "logistic": 6, "grid": 8, "gridworld": 8}
@@ -196,5 +199,7 @@ def _started(
     seed = checked_count("the seed", seed, 0)
     if executor is not None and (workers is not None or scheduler is not None):
         raise InputError("an executor brings its own workers; leave out workers and scheduler")
+    if workers is None and scheduler is None:
+        workers = max(1, min(cores(), _PATHS_BYTES // max(map(path_bytes, settings))))
     with open_executor(workers, scheduler) if executor is None else nullcontext(executor) as pool:
         return run(settings, seed, pool, None if out is None else Path(out), progress)

@@ -31,7 +31,13 @@ def tabulate(targets: Targets, totals: Array) -> Table:
         if quantity is Quantity.LENGTH:
             cell = replace(cell, predicted=targets.prediction.length(eta, n, method))
         cells.append(_compared(cell))
-    notes = (*targets.notes, *_run_notes(targets, cells), *_misprints(cells), *_swaps(cells))
+    notes = (
+        *targets.summary(),
+        *targets.notes,
+        *_run_notes(targets, cells),
+        *_misprints(cells),
+        *_swaps(cells),
+    )
     return Table(setting, tuple(cells), targets.optimum, tuple(targets.means.values()), notes)
 
 
@@ -78,12 +84,14 @@ def _run_notes(targets: Targets, cells: Sequence[Cell]) -> Iterator[str]:
         own = [cell for cell in cells if cell.eta == eta and cell.quantity is Quantity.LENGTH]
         if own[0].diverged:
             counted = f"{own[0].diverged:,} of {own[0].replications:,} runs diverged"
-            yield f"η = {eta:g}: {targets.divergence.get(eta, counted)}. Nothing is averaged; take a shorter step."
+            evidence = targets.divergence.get(eta, counted)
+            yield f"η = {eta:g}: {evidence}. Nothing is averaged; take a shorter step."
         for cell in own:
             if cell.without_interval:
                 yield (
-                    f"η = {eta:g}, n = {cell.n:,}: {cell.method} gave no interval in {cell.without_interval:,} of "
-                    "the runs, since its estimate was negative. They count as misses."
+                    f"η = {eta:g}, n = {cell.n:,}: {cell.method} gave no interval in "
+                    f"{cell.without_interval:,} of the runs, since its estimate was negative. "
+                    "They count as misses."
                 )
 
 
@@ -109,5 +117,5 @@ def _swaps(cells: Sequence[Cell]) -> Iterator[str]:
         if alike and fits(one, other) and fits(other, one):
             yield (
                 f"n = {one.n:,}, {one.method}, {one.quantity.label}: the cells of η = {one.eta:g} and "
-                f"η = {other.eta:g} look swapped. Each disagrees, and each agrees with the other's printed value."
+                f"η = {other.eta:g} look swapped. Each agrees only with the other's printed value."
             )

@@ -1,6 +1,7 @@
 """What is found out before the replications run: the values to cover, and the step sizes that diverge."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -50,8 +51,8 @@ class Targets:
                 drift, error = _mean_and_error(thirds[2] - thirds[1])
                 if abs(drift) > _DRIFT * error + 1e-12 * abs(self.means[eta].value):
                     self.notes.append(
-                        f"η = {eta:g}: runs still drift after {steps:,} steps, so the stationary mean and its "
-                        "coverage are not to be trusted. Take a larger n, or a start nearer the optimum."
+                        f"η = {eta:g}: runs still drift after {steps:,} steps, so the stationary mean and "
+                        "its coverage are not to be trusted. Take a larger n, or a start nearer the optimum."
                     )
 
     def values(self) -> Array:
@@ -62,6 +63,16 @@ class Targets:
             optimum = math.nan if self.optimum is None else self.optimum
             rows.append([optimum, *(mean.value + k * mean.standard_error for k in (0, -1, 1))])
         return np.array(rows)
+
+    def summary(self) -> Iterator[str]:
+        """The values to cover, in words."""
+        means = self.means.values()
+        is_unbiased = means and all(mean.value == self.optimum for mean in means)
+        if self.optimum is not None:
+            also = ", and so is the stationary mean" if is_unbiased else ""
+            yield f"The optimum is {self.optimum:.5g}{also}."
+        if means and not is_unbiased:
+            yield f"The stationary mean is {', '.join(f'{mean} at η = {mean.eta:g}' for mean in means)}."
 
     def _instability(self) -> str:
         if not self.prediction.max_step:

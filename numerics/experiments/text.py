@@ -55,7 +55,7 @@ def _table(table: Table) -> Iterator[str]:
             shown = [[kind, *texts] for kind, texts in parts.items() if any(texts)]
             grid += [["" if i else _SHORT[row.method], *entries] for i, entries in enumerate(shown)]
     yield from _aligned(grid)
-    for note in (*_targets(table), *table.notes):
+    for note in table.notes:
         yield from wrap(note, _WIDTH, subsequent_indent="  ")
 
 
@@ -65,14 +65,3 @@ def _aligned(grid: Sequence[str | list[str]]) -> Iterator[str]:
     ]
     for row in grid:
         yield row if isinstance(row, str) else ("  " + "  ".join(map(str.ljust, row, widths))).rstrip()
-
-
-def _targets(table: Table) -> Iterator[str]:
-    if table.optimum is not None:
-        exact = table.stationary_means and all(m.value == table.optimum for m in table.stationary_means)
-        yield f"The optimum is {table.optimum:.5g}{', and so is the stationary mean' if exact else ''}."
-        if exact:
-            return
-    means = [f"{m} at η = {m.eta:g}" for m in table.stationary_means]
-    if means:
-        yield f"The stationary mean is {', '.join(means)}."

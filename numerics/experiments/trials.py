@@ -43,6 +43,11 @@ def block_width(setting: Setting) -> int:
     return LANES * max(1, min(room // LANES, math.ceil(setting.replications / LANES), 64))
 
 
+def path_bytes(setting: Setting) -> int:
+    """What a worker holds at the least: one coordinate of a block, at every step."""
+    return 8 * setting.ns[-1] * block_width(setting)
+
+
 def long_run_width(setting: Setting) -> int:
     return LONG_RUNS if isinstance(setting.model, OwnStep) else LANES
 
@@ -62,12 +67,14 @@ def reach(setting: Setting, seed: int) -> Array:
     """For each step size, the distance from the start beyond which a run has diverged.
 
     A stable run moves at most at its first pace. This allows a thousand times that, in any units.
+    A run that has not yet moved shows no pace, and may go as far as squares stay finite.
     """
     start, optimum = setting.first_iterate, setting.optimum
     with np.errstate(all="ignore"):
         pace = np.abs(first_steps(setting, seed) - start).reshape(len(setting.etas), -1).max(axis=1)
         distance = np.abs(start).max() + (0 if optimum is None else np.abs(optimum).max())
-        return np.asarray(np.fmin(1000 * (setting.ns[-1] * pace + distance), 1e140))
+        limits = 1000 * (long_run_third(setting) * pace + distance)
+    return np.asarray(np.fmin(np.where(pace > 0, limits, np.inf), 1e140))
 
 
 def long_run_means(setting: Setting, seed: int, block: int) -> Array:

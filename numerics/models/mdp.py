@@ -132,7 +132,7 @@ def grid_world(
     if not 0 <= slip <= 1:
         raise InputError(f"slip is a probability: it must be from 0 to 1, not {slip}")
     state_of = {cell: state for state, cell in enumerate(product(range(rows), range(columns)))}
-    fixed = {(row, column): 0.0 for row, column in walls}
+    fixed = dict.fromkeys([(row, column) for row, column in walls], 0.0)
     open_cells = {cell: state for cell, state in state_of.items() if cell not in fixed}
     fixed.update(terminals)
     if outside := fixed.keys() - state_of.keys():

@@ -57,7 +57,7 @@ class OwnStep(Model):
             )
             return self.step_rows(theta.copy(), noise, eta)
 
-        # Points that the function itself reaches are in its domain; d + 2 rows cannot be mistaken for columns.
+        # Points that the function reaches are in its domain; d + 2 rows cannot be mistaken for columns.
         theta = np.tile(start, (min(self.dimension + 2, 67), 1))
         with np.errstate(all="ignore"):
             try:
@@ -66,7 +66,7 @@ class OwnStep(Model):
                 raise
             except (ValueError, IndexError) as error:
                 raise InputError(
-                    f"the step function failed on theta of shape {theta.shape} ({error}); theta and the noise "
+                    f"the step function failed on theta of shape {theta.shape} ({error}); theta and noise "
                     "have a row for each replication, so write, say, (x * theta).sum(axis=1, keepdims=True)"
                 ) from error
             before = following(theta)

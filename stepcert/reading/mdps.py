@@ -9,22 +9,27 @@ import numpy as np
 from numerics.covariance.inputs import numbers
 from numerics.models import MDP, grid_world
 from numerics.models.base import Array, checked_array, checked_count
-from stepcert.reading.models import _read_npz, _read_toml
+from stepcert.reading.documents import read_toml
+from stepcert.reading.models import _read_npz
 from theory.errors import InputError
 
 _NEEDED = ("transitions", "rewards", "gamma")
 _OPTIONAL = ("noise", "bounded", "pinned")
 _GRID = ("shape", "walls", "terminals", "reward", "gamma", "slip", "noise")
+_TOML_MENDS = (
+    "save an MDP this large with numpy.savez",
+    'write arrays as [[1, 0.5], [0, "1/3"]], fractions quoted',
+)
 _SPELLINGS = {"p": "transitions", "r": "rewards", "discount": "gamma", "sigma": "noise"}
 
 
 def read_mdp(source: str | PathLike[str], *, noise: float | None = None) -> MDP:
-    """The keys are the arguments of `MDP`, or with `shape` those of `grid_world`. `noise` overrides the file's."""
+    """Its keys are the arguments of `MDP`, or with `shape` of `grid_world`. `noise` overrides the file."""
     path = Path(source)
     if path.suffix.lower() not in (".toml", ".npz"):
         raise InputError(f"{source} is no model: choose linear, logistic or grid, or an MDP in .toml or .npz")
     try:
-        given = _read_toml(path) if path.suffix.lower() == ".toml" else _read_npz(path)
+        given = read_toml(path, 32, *_TOML_MENDS) if path.suffix.lower() == ".toml" else _read_npz(path)
         entries = {_SPELLINGS.get(key.casefold(), key.casefold()): value for key, value in given.items()}
         if len(entries) < len(given):
             raise InputError("two keys mean the same; keep one")
