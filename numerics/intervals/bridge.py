@@ -47,10 +47,10 @@ class Bridge:
         """V."""
         return self.squares / self.n**2 / self.unit / self.unit
 
-    def extended(self, rows: Rows, *, compiled: bool = False) -> Self:
+    def extended(self, rows: Rows) -> Self:
         """The bridge after these steps too. A column that holds NaN or infinity gets NaN `squares`."""
         is_worth_it = is_long(rows) or self.n * rows.shape[1] >= _LONG_STREAM
-        compiled = (compiled or is_worth_it) and not self.products.size
+        compiled = is_worth_it and not self.products.size
         longest = len(rows) if compiled else max(_CACHED_VALUES // rows.shape[1], 16)
         bridge, done = self._with_room_for(len(rows)), 0
         with np.errstate(all="ignore"):

@@ -1,6 +1,8 @@
 import math
+from contextlib import nullcontext
 from fractions import Fraction
 from itertools import accumulate
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,8 +15,18 @@ from numerics.intervals.bridge import Bridge
 from numerics.intervals.estimators import batch_means_variance, spectral_variance
 
 pytestmark = pytest.mark.filterwarnings("ignore::stepcert.inference.IntervalWarning")
-both_paths = pytest.mark.parametrize("compiled", [False, True])
+both_paths = pytest.mark.usefixtures("each_path")
 METHODS = ["random-scaling", "spectral-variance", "batch-means"]
+
+
+def compiling():
+    return mock.patch("numerics.intervals.estimators.COMPILE_FROM", 0)
+
+
+@pytest.fixture(params=[nullcontext, compiling], ids=["plain", "compiled"])
+def each_path(request):
+    with request.param():
+        yield
 
 
 def walk(n, d, seed=0):
@@ -29,26 +41,26 @@ def exact_v(values):
 
 
 @both_paths
-def test_twelve_digits_by_hand(compiled):
+def test_twelve_digits_by_hand():
     x = np.array([3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8.0])[:, None]
-    assert batch_means_variance(x, 3, compiled=compiled) == pytest.approx(38 / 9, rel=1e-13)
-    assert spectral_variance(x, 3, compiled=compiled) == pytest.approx(4.949074074, abs=1e-9)
-    assert Bridge.at(x[0]).extended(x, compiled=compiled).variance == pytest.approx(605 / 324, rel=1e-13)
+    assert batch_means_variance(x, 3) == pytest.approx(38 / 9, rel=1e-13)
+    assert spectral_variance(x, 3) == pytest.approx(4.949074074, abs=1e-9)
+    assert Bridge.at(x[0]).extended(x).variance == pytest.approx(605 / 324, rel=1e-13)
 
 
 @both_paths
 @pytest.mark.parametrize("width", [1, 2, 3, 4, 7, 64, 333, 1501])
-def test_spectral_variance_agrees_with_arch(compiled, width):
+def test_spectral_variance_agrees_with_arch(width):
     x = walk(1501, 5)
     expected = TukeyHanning(x, bandwidth=width - 1).cov.long_run.diagonal()
-    np.testing.assert_allclose(spectral_variance(x, width, compiled=compiled), expected, rtol=1e-10)
+    np.testing.assert_allclose(spectral_variance(x, width), expected, rtol=1e-10)
 
 
 @both_paths
-def test_random_scaling_is_half_of_archs_widest_bartlett_estimate(compiled):
+def test_random_scaling_is_half_of_archs_widest_bartlett_estimate():
     x = walk(1501, 5)
     expected = Bartlett(x, bandwidth=len(x) - 1).cov.long_run / 2
-    bridge = Bridge.at(x[0]).extended(x, compiled=compiled)
+    bridge = Bridge.at(x[0]).extended(x)
     np.testing.assert_allclose(bridge.variance, expected.diagonal(), rtol=1e-10)
     np.testing.assert_allclose(stepcert.infer(x, joint=True).region.variance, expected, rtol=1e-10)
 
@@ -58,11 +70,12 @@ def test_the_kernels_restate_the_plain_sums(n, d, cut, data):
     x = walk(n, d, seed=n) + 1e3
     width = data.draw(st.integers(1, n // 2))
     for estimator in (spectral_variance, batch_means_variance):
-        np.testing.assert_allclose(
-            estimator(x, width, compiled=True), estimator(x, width), rtol=1e-9, atol=1e-11
-        )
+        with compiling():
+            found = estimator(x, width)
+        np.testing.assert_allclose(found, estimator(x, width), rtol=1e-9, atol=1e-11)
     plain = Bridge.at(x[0]).extended(x)
-    tuned = Bridge.at(x[0]).extended(x[:cut], compiled=True).extended(x[cut:], compiled=True)
+    with compiling():
+        tuned = Bridge.at(x[0]).extended(x[:cut]).extended(x[cut:])
     np.testing.assert_allclose(tuned.variance, plain.variance, rtol=1e-10)
     outline = (x - x[0]).cumsum(axis=0)[plain.stride - 1 :: plain.stride]
     assert min(n, 64) <= len(outline) <= 128
@@ -72,12 +85,10 @@ def test_the_kernels_restate_the_plain_sums(n, d, cut, data):
 
 @both_paths
 @pytest.mark.parametrize(("offset", "start"), [(0, 0), (1e12, 1e12), (0, 1e9), (1e9, 0)])
-def test_v_keeps_its_digits_at_any_offset_and_start(compiled, offset, start):
+def test_v_keeps_its_digits_at_any_offset_and_start(offset, start):
     x = walk(6000, 1) + offset
     x[0] = start
-    assert Bridge.at(x[0]).extended(x, compiled=compiled).variance == pytest.approx(
-        exact_v(x[:, 0]), rel=1e-11
-    )
+    assert Bridge.at(x[0]).extended(x).variance == pytest.approx(exact_v(x[:, 0]), rel=1e-11)
 
 
 @pytest.mark.parametrize("method", METHODS)
