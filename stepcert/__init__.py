@@ -1,6 +1,36 @@
 """Exact certificates and simulation for constant-step stochastic approximation."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from numerics.covariance import LinearSA as LinearSA
+    from numerics.experiments import reproduce as reproduce
+    from numerics.experiments import study as study
+    from numerics.intervals import RandomScaling as RandomScaling
+    from numerics.intervals import critical_value as critical_value
+    from numerics.models import MDP as MDP
+    from numerics.models import grid_world as grid_world
+    from proofs_checks.ledger import check as check
+    from proofs_checks.verdicts import Verdict as Verdict
+    from stepcert.claims import rate as rate
+    from stepcert.claims import recheck as recheck
+    from stepcert.claims import save_certificates as save_certificates
+    from stepcert.claims import sharpest as sharpest
+    from stepcert.claims import verify as verify
+    from stepcert.inference import extrapolate as extrapolate
+    from stepcert.inference import infer as infer
+    from stepcert.reading.claims import read_claims as read_claims
+    from stepcert.reading.mdps import read_mdp as read_mdp
+    from stepcert.reading.models import read_model as read_model
+    from stepcert.reporting import report as report
+    from theory.errors import InputError as InputError
+    from theory.errors import UnstableStepError as UnstableStepError
+    from theory.formulas import Formula as Formula
+    from theory.formulas import formula as formula
+    from theory.formulas import formulas as formulas
+
+__version__ = "0.1.0"
 
 # Loaded on first use, so that `--help` and the pytest plugin pay for none of them.
 _HOMES = {
@@ -30,4 +60,4 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

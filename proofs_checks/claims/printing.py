@@ -94,7 +94,7 @@ class _Latex(_Text):
         if word in _LATEX_SIGNS or not word[0].isalpha():
             return _LATEX_SIGNS.get(word, word)
         stem, index = re.split(r"_|(?=[0-9])|$", word, maxsplit=1)
-        letter = f"\\{stem}" if stem in _GREEK.split() else stem if len(stem) == 1 else rf"\mathit{{{stem}}}"
+        letter = f"\\{stem}" if stem in _GREEK.split() else stem if len(stem) == 1 else rf"\mathrm{{{stem}}}"
         return letter + "_{" + index.replace("_", r"\_") + "}" if index else letter
 
     def bare(self, expr: Expr) -> str:
@@ -103,7 +103,10 @@ class _Latex(_Text):
         return super().bare(expr)
 
     def product(self, left: str, right: str) -> str:
-        return left + (r" \cdot " if right[0].isdigit() or right.startswith(r"\frac") else " ") + right
+        if right[0].isdigit() or right.startswith(r"\frac"):
+            return rf"{left} \cdot {right}"
+        # Without the space, m times lam would read as one word.
+        return left + (r"\," if r"\mathrm" in left + right else " ") + right
 
 
 text = _Text()

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from proofs_checks.claims import printing
-from proofs_checks.claims.expressions import Expr
+from proofs_checks.claims.expressions import Expr, symbol
 
 _LATEX_ESCAPES = {c: f"\\{c}" for c in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -54,6 +54,29 @@ class Line:
         return r"\quad " * self.indent + "".join(
             escaped(p) if isinstance(p, str) else f"${p.latex}$" for p in self.pieces
         )
+
+
+_FORMULAS = {
+    "h*x^2/2": "h x^2/2",
+    "h*|theta|^2/2": r"h \|\theta\|^2/2",
+    "v = S + C*r + C*r^2": "v = S + C r + C r^2",
+    "E r^2": r"\mathbb{E}\,r^2",
+    "r^2": "r^2",
+}
+_MATHS = re.compile(
+    "|".join([*map(re.escape, _FORMULAS), r"\b([A-Za-z]\w*) = (-?[0-9]+(?:/[0-9]+)?)(?![*/0-9])"])
+)
+
+
+def typeset(sentence: str) -> Line:
+    """A sentence of a counterexample, with its losses and its values such as eta = 1/2 as mathematics."""
+    pieces: list[str | Math] = []
+    end = 0
+    for found in _MATHS.finditer(sentence):
+        latex = _FORMULAS.get(found[0]) or f"{printing.latex(symbol(found[1]))} = {found[2]}"
+        pieces += [sentence[end : found.start()], Math(found[0], latex)]
+        end = found.end()
+    return Line(*pieces, sentence[end:])
 
 
 def listed(items: "list[Math | Expr]") -> list[str | Math | Expr]:

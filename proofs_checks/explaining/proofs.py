@@ -12,7 +12,7 @@ from proofs_checks.claims.polynomials import simplified
 from proofs_checks.claims.reduction import Matrix, Reduction, reduce_claim
 from proofs_checks.claims.statement import Statement, parse_claim
 from proofs_checks.claims.vectors import gradient_point
-from proofs_checks.explaining.lines import Line, Math, escaped
+from proofs_checks.explaining.lines import Line, Math, escaped, typeset
 from proofs_checks.explaining.signs import sign_lines
 from proofs_checks.explaining.statements import statement_lines, unrolled_line
 from theory.assumptions import SAMPLE_CLASSES
@@ -141,7 +141,7 @@ def explain(result: "Result") -> list[Line]:
         return list(proof_lines(result.certificate))
     if result.counterexample:
         meaning = "So the one-step bound fails in this distance, which need not mean that the runs diverge."
-        return [Line(line) for line in (*result.counterexample.lines(), meaning)]
+        return [typeset(line) for line in (*result.counterexample.lines(), meaning)]
     return [Line(str(result.reason))]
 
 

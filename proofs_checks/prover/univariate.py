@@ -19,7 +19,7 @@ def coefficients(poly: Poly, x: int) -> list[Poly]:
 
 
 def pseudo_divide(poly: Poly, divisor: Poly, x: int, scale: Poly) -> tuple[int, Poly, Poly]:
-    """k, q, r with scaleᵏ·poly = q·divisor + r and r of lower degree; `scale` is ± the divisor's lead."""
+    """k, q, r with scaleᵏ·poly = q·divisor + r and r of lower degree; `scale` is ± the lead."""
     lead, variable = coefficients(divisor, x)[-1], poly.context().gen(x)
     k, q = 0, poly * 0
     while (excess := degree(poly, x) - degree(divisor, x)) >= 0:
@@ -40,7 +40,7 @@ def _convolved(a: Sequence[Poly], b: Sequence[Poly]) -> list[Poly]:
 
 
 def in_basis(poly: Poly, x: int, first: Poly, second: Poly) -> tuple[Poly, list[Poly]]:
-    """W and q with Wⁿ·poly = Σ qₖ·firstᵏ·secondⁿ⁻ᵏ, for `first` and `second` linear in x: Bernstein's form."""
+    """W, q with Wⁿ·poly = Σ qₖ·firstᵏ·secondⁿ⁻ᵏ, for `first` and `second` linear in x (Bernstein form)."""
     (b, a), (e, c, *_) = coefficients(first, x), [*coefficients(second, x), poly * 0]
     *lower, top = coefficients(poly, x)
     # In the basis (second, first), W·x is (−b, e) and W is (a, −c).

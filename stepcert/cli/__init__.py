@@ -1,9 +1,12 @@
 """The command line. Each command imports the library inside its body, so `--help` is instant."""
 
-from importlib import import_module
+import sys
+from typing import Annotated
 
 import typer
 
+from stepcert import __version__
+from stepcert.cli import check, covariance, infer, rate, recheck, report, reproduce, sharpest, verify
 from stepcert.cli.output import with_short_errors
 
 app = typer.Typer(
@@ -15,17 +18,37 @@ app = typer.Typer(
 )
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"stepcert {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def _root() -> None:
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
     pass
 
 
-for _name in ("check", "verify", "sharpest", "rate", "recheck", "covariance", "reproduce", "infer", "report"):
-    try:
-        app.command()(with_short_errors(getattr(import_module(f"stepcert.cli.{_name}"), _name)))
-    except ModuleNotFoundError:
-        continue
+for command in (
+    check.check,
+    verify.verify,
+    sharpest.sharpest,
+    rate.rate,
+    recheck.recheck,
+    covariance.covariance,
+    reproduce.reproduce,
+    infer.infer,
+    report.report,
+):
+    app.command()(with_short_errors(command))
 
 
 def main() -> None:
+    # The output has Greek letters, which the default encoding of a pipe on Windows lacks.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     app(prog_name="stepcert")

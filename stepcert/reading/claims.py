@@ -25,7 +25,7 @@ def located(place: object) -> Iterator[None]:
 
 
 def read_claims(path: str | PathLike[str]) -> list[Claim]:
-    """The `[[claim]]` tables of a TOML file. One without a name is called claim-1, claim-2, ... by its place."""
+    """The `[[claim]]` tables of a TOML file. One without a name is called claim-N, by its place."""
     with located(path):
         document = read_toml(
             Path(path),

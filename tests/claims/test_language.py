@@ -77,7 +77,7 @@ def test_printing_and_simplifying_keep_the_value(written):
 
 def test_latex():
     expr = parse_value("2*3*beta1/lam_max + sqrt(eta)^2 - abs(m)", ["beta1", "lam_max", "eta", "m"], "rate")
-    assert latex(expr) == r"\frac{2 \cdot 3 \beta_{1}}{\mathit{lam}_{max}} + \sqrt{\eta}^{2} - \left|m\right|"
+    assert latex(expr) == r"\frac{2 \cdot 3 \beta_{1}}{\mathrm{lam}_{max}} + \sqrt{\eta}^{2} - \left|m\right|"
 
 
 def test_the_sign_of_an_irrational_number_is_exact():

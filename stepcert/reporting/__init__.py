@@ -1,0 +1,57 @@
+"""One HTML file that works offline: on the paper, or on the user's own claims."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from numerics.saving import replacing
+from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
+from proofs_checks.verdicts import Verdict
+from stepcert.reporting import contents
+from stepcert.reporting.rendering import MARK, render
+from theory.errors import InputError
+
+FILE_NAME = "report.html"
+
+
+@dataclass(frozen=True)
+class Report:
+    path: Path
+    verdicts: tuple[tuple[Verdict, Verdict], ...]  # each as found and as expected
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+def report(
+    out: str | PathLike[str],
+    files: str | PathLike[str] | Iterable[str | PathLike[str]] = (),
+    *,
+    seed: int = 0,
+    replications: int | None = None,
+    lean: bool = False,
+    time_limit: float = DEFAULT_TIME_LIMIT,
+) -> Report:
+    """Write `report.html` in the folder `out`: on the claims of `files`, or with none on the paper."""
+    path = Path(out) / FILE_NAME
+    _require_free(path)
+    paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
+    if paths and replications is not None:
+        raise InputError("replications belong to the paper's tables; leave them out for claim files")
+    if paths:
+        page = contents.of_claims(paths, lean, time_limit)
+    else:
+        page = contents.of_paper(seed, replications, lean, time_limit)
+    html = render(page.template, page.values)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as scratch:
+        scratch.write_text(html, encoding="utf-8")
+    return Report(path, page.verdicts)
+
+
+def _require_free(path: Path) -> None:
+    if path.parent.exists() and not path.parent.is_dir():
+        raise InputError(f"{path.parent} is a file; give a folder for the report")
+    if path.exists() and MARK.encode() not in path.read_bytes():
+        raise InputError(f"{path} is not a report of stepcert; move it, or give another folder")
