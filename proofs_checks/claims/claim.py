@@ -1,5 +1,6 @@
 """A claim as the user states it, and the checks on its keys."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
@@ -65,7 +66,7 @@ class Claim:
                 read[name] = _READERS.get(name, _text)(name, value)
         if "family" not in read:
             raise InputError(f"family is missing; choose from {', '.join(FAMILIES)}")
-        if not read.get("name", "").isprintable():
+        if any(unicodedata.category(character) == "Cc" for character in read.get("name", "")):
             raise InputError(f"the name {read['name']!r} has control characters; keep it to one line of text")
         return cls(**read)
 

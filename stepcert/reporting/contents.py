@@ -83,4 +83,4 @@ def _repair(result: Result, time_limit: float) -> Line | None:
         steps = sharpest(claim, time_limit=min(time_limit, _SECONDS_FOR_A_REPAIR)).steps
     except InputError:  # the rate is undefined outside the user's condition
         return None
-    return steps and Line("It holds for ", steps.condition, ", and in general for no longer step.")
+    return Line("It holds for ", steps.condition, ", and in general for no longer step.") if steps else None
