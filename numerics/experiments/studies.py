@@ -8,6 +8,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,7 +51,7 @@ def reproduce(
     gives the same numbers on each. The folder `out` gets CSV, LaTeX and figures, and lets an interrupted
     run resume. `progress` is called with the share of the work that is done.
     """
-    names = [name for given in tables for name in (given if _is_many(given) else [given])]  # type: ignore[union-attr]
+    names = [name for given in tables for name in _listed(given)]
     chosen = [PAPER[number] for number in sorted({table_number(name) for name in names} or PAPER)]
     settings = [_replicated(setting, replications) for setting in chosen]
     return _started(settings, seed, workers, scheduler, executor, out, progress)
@@ -129,12 +130,12 @@ def table_number(name: object) -> int:
     return int(found[1])
 
 
-def _is_many(given: object) -> bool:
-    return isinstance(given, Iterable) and not isinstance(given, str)
+def _listed(given: Any) -> list[Any]:
+    return list(given) if np.iterable(given) and not isinstance(given, str) else [given]
 
 
-def _values(name: str, given: float | Iterable[float] | None, default: Iterable[float]) -> list[float]:
-    values = list(default if given is None else given if _is_many(given) else [given])  # type: ignore[arg-type, list-item]
+def _values(name: str, given: object, default: Iterable[float]) -> list[Any]:
+    values = _listed(default if given is None else given)
     checked_count(f"the number of values of {name}", len(values), most=MOST_VALUES)
     return values
 

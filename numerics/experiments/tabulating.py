@@ -62,13 +62,14 @@ def _measured(cell: Cell, total: list[float]) -> Cell:
 
 
 def _compared(cell: Cell) -> Cell:
-    printed = published.printed_cells().get((cell.table or 0, cell.eta, cell.n, cell.method, cell.quantity))
-    if printed is None or cell.table is None:
+    if cell.table is None:
         return cell
+    printed = published.printed_cells()[cell.table, cell.eta, cell.n, cell.method, cell.quantity]
+    their_count = PAPER[cell.table].replications
     cell = replace(cell, published=printed.value, published_bracket=printed.bracket, agrees=False)
     if cell.value is None or cell.standard_error is None:
         return cell
-    count, their_count = cell.replications, PAPER[cell.table].replications
+    count = cell.replications
     if cell.standard_deviation is not None:
         tolerance = published.length_tolerance(cell.standard_deviation, count, printed.bracket, their_count)
     else:

@@ -11,6 +11,7 @@ from numerics.experiments.predictions import Prediction, is_linear
 from numerics.experiments.results import StationaryMean
 from numerics.experiments.settings import Setting
 from numerics.models.base import Array
+from numerics.simulation import LANES
 
 _DRIFT = 5  # standard errors between the last two thirds of the long runs
 
@@ -34,7 +35,7 @@ class Targets:
     def long_run_blocks(self) -> int:
         # They also find a slow divergence, so a linear scheme goes without only if theory gave its limit.
         needless = self.prediction.max_step is not None
-        return 0 if needless else trials.LONG_RUNS // trials.long_run_width(self.setting)
+        return 0 if needless else trials.long_runs(self.setting) // trials.long_run_width(self.setting)
 
     def learn(self, long_runs: Array) -> None:
         """Take in step size × third × run. The first third is burn-in."""
@@ -80,7 +81,7 @@ class Targets:
         return f"second moments diverge, as they do from η = {self.prediction.max_step:.4g} on"
 
     def _omitted(self, eta: float, seed: int) -> str:
-        trial = replace(self.setting, etas=(eta,), ns=self.setting.ns[:1], replications=trials.LANES)
+        trial = replace(self.setting, etas=(eta,), ns=self.setting.ns[:1], replications=LANES)
         totals = trials.totals(trial, seed, np.zeros((1, 4)), trials.reach(trial, seed), 0)
         reason = self._instability() if self.prediction.is_unstable(eta) else "theory finds it stable"
         return (

@@ -15,10 +15,11 @@ from numerics.simulation import LANES, paths, simulate
 from numerics.simulation.block import Block, aligned
 
 METHODS = (Method.SPECTRAL_VARIANCE, Method.BATCH_MEANS, Method.RANDOM_SCALING)
-LONG_RUNS = 32  # that estimate a stationary mean
 
 _PATH_VALUES = 5 * 2**20  # a worker's paths stay within 40 MB, unless those of one step size need more
+_LONG_RUNS = 32  # that estimate a stationary mean, for each 1,000 replications
 _SHORTEST_THIRD = 25_000
+_SPARE_WORK = 2_000_000  # steps × coordinates: a large model cannot afford the above for a short study
 _STUDY, _STATIONARY, _PROBE = range(3)  # independent streams of noise
 _workspace = threading.local()
 
@@ -48,12 +49,17 @@ def path_bytes(setting: Setting) -> int:
     return 8 * setting.ns[-1] * block_width(setting)
 
 
+def long_runs(setting: Setting) -> int:
+    """The error of the stationary mean shrinks with that of the cells, up to 100,000 replications."""
+    return _LONG_RUNS * min(math.ceil(setting.replications / 1000), 100)
+
+
 def long_run_width(setting: Setting) -> int:
-    return LONG_RUNS if isinstance(setting.model, OwnStep) else LANES
+    return long_runs(setting) if isinstance(setting.model, OwnStep) else LANES
 
 
 def long_run_third(setting: Setting) -> int:
-    return max(setting.ns[-1], _SHORTEST_THIRD)
+    return max(setting.ns[-1], min(_SHORTEST_THIRD, _SPARE_WORK // setting.model.dimension))
 
 
 def first_steps(setting: Setting, seed: int, steps: int = 8) -> Array:
@@ -82,7 +88,7 @@ def long_run_means(setting: Setting, seed: int, block: int) -> Array:
     width, third = long_run_width(setting), long_run_third(setting)
     starts, stream = setting.first_iterate[:, None], (seed, setting.table or 0, _STATIONARY)
     runs = Block(setting.model, setting.etas, starts, width, stream, block)
-    piece = runs.chunk * max(1, 2048 // runs.chunk)
+    piece = runs.chunk * max(1, 2**15 // (width * runs.chunk))
     path, means = aligned(len(setting.etas), 1, piece, width), np.zeros((len(setting.etas), 3, width))
     with np.errstate(all="ignore"):
         for part in range(3):

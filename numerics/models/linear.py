@@ -53,7 +53,7 @@ class FiniteSum(SampledLSA):
     def __init__(self, H: ArrayLike, b: ArrayLike, c: ArrayLike, weights: ArrayLike | None = None) -> None:
         super().__init__(H, b, weights)
         if np.ndim(c) == 1:
-            c = np.outer(c, np.ones(self.dimension))
+            c = np.outer(np.asarray(c), np.ones(self.dimension))
         self.c = checked_array("c", c, *self.b.shape)
 
     @cached_property

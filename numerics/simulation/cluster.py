@@ -78,7 +78,7 @@ class _Watched(Executor):
 async def _greet(address: str) -> None:
     """A `Client` would wait for ever on a port that accepts and then stays silent."""
     from distributed import Security
-    from distributed.comm import connect
+    from distributed.comm.core import connect
 
     security = Security().get_connection_args("client")  # type: ignore[no-untyped-call]
     comm = await connect(address, **security)  # type: ignore[no-untyped-call]

@@ -9,9 +9,11 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 LANES = 16
 _DOUBLES = ir.VectorType(ir.DoubleType(), LANES)

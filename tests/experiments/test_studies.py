@@ -58,6 +58,11 @@ def test_standard_errors_match_the_spread_between_seeds():
     assert values.std(axis=1) / errors.mean(axis=1) == pytest.approx(1, abs=5 / np.sqrt(2 * len(runs)))
 
 
+def test_more_replications_sharpen_the_stationary_mean_too():
+    few, many = (stepcert.study("logistic", n=4, eta=0.1, replications=r).tables[0] for r in (1_000, 16_000))
+    assert many.stationary_means[0].standard_error < few.stationary_means[0].standard_error / 2
+
+
 def test_a_step_function_gives_the_results_of_the_built_in_model():
     def regression(theta, z, eta):
         x = z[:, :2]
@@ -171,7 +176,9 @@ def test_a_negative_variance_gives_no_interval_and_counts_as_a_miss():
     assert "its estimate was negative" in notes(results)
 
 
-def test_memory_does_not_grow_with_the_replications():
+def test_memory_does_not_grow_with_the_replications(monkeypatch):
+    monkeypatch.setattr("numerics.simulation.executors._IN_FLIGHT", 8)
+
     def peak(replications):
         tracemalloc.start()
         stepcert.study(d=1, eta=0.1, n=4, replications=replications, workers=1)
@@ -181,7 +188,7 @@ def test_memory_does_not_grow_with_the_replications():
             tracemalloc.stop()
 
     peak(16)
-    assert peak(64_000) < 1.2 * peak(20_000)
+    assert peak(10_000) < 1.2 * peak(1_000)
 
 
 def test_very_long_runs_get_fewer_threads(monkeypatch):

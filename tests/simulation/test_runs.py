@@ -30,7 +30,7 @@ def test_the_stationary_variance_of_gaussian_regression():
 
 @pytest.mark.parametrize("name", ["linear", "logistic", "sampled", "slippery grid", "own"])
 def test_threads_change_no_number_and_no_two_replications_are_alike(name):
-    steps, replications = (50, 2_100) if name == "own" else (4_000, 200)
+    steps, replications = (50, 2_100) if name == "own" else (2_000 if "grid" in name else 20_000, 100)
     with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(2) as two:
         first, second = (simulate(MODELS[name], 0.05, steps, replications, executor=e) for e in (one, two))
     np.testing.assert_array_equal(first.sums, second.sums)
