@@ -16,22 +16,25 @@ from benchmarks.timing import Row, seconds
 from stepcert import LinearSA
 
 GOALS = {20: 2, 100: 50}
+# The loop converges faster, and GMRES slower, the less the noise has to do with the limit.
+NOISES = {"mild": 0.5, "strong": 1.5}
 MEMORY_GOAL = 2.0  # GB
 
 # Runs the command, then reports the peak memory of this process alone.
 _MEASURED = """
 import atexit, re, sys
 from stepcert.cli import main
-atexit.register(lambda: print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1], file=sys.stderr))
+peak = lambda: re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
+atexit.register(lambda: print(peak(), file=sys.stderr))
 main()
 """
 
 
-def problem(d, factors=3):
+def problem(d, noise=0.5, factors=3):
     generator = np.random.default_rng(d)
     A = np.eye(d) + 0.5 * generator.normal(size=(d, d)) / d**0.5
     root = generator.normal(size=(d, d))
-    return A, 0.5 * generator.normal(size=(factors, d, d)) / d**0.5, root @ root.T / d
+    return A, noise * generator.normal(size=(factors, d, d)) / d**0.5, root @ root.T / d
 
 
 def kronecker(A, factors, sigma_star, eta):
@@ -52,8 +55,8 @@ def fixed_point(A, factors, sigma_star, eta):
             return Lambda
 
 
-def against_peers(d):
-    parts = problem(d)
+def against_peers(d, noise):
+    parts, size = problem(d, NOISES[noise]), f"d = {d}, {noise} noise"
     eta = 0.95 * LinearSA.from_moments(*parts).max_step()
     results = {}
 
@@ -67,8 +70,8 @@ def against_peers(d):
     for name, peer in (("Kronecker solve", kronecker), ("loop on solve_discrete_lyapunov", fixed_point)):
         their_time = timed(peer, 21 if d <= 20 else 1)
         np.testing.assert_allclose(results[peer], results[ours], atol=1e-9 * abs(results[ours]).max())
-        yield Row(f"Equation (18), d = {d}, 95% of the limit", our_time, name, their_time, GOALS.get(d))
-    yield Row(f"Largest stable step, d = {d}", seconds(lambda: LinearSA.from_moments(*parts).max_step()))
+        yield Row(f"Equation (18), {size}, 95% of the limit", our_time, name, their_time, GOALS.get(d))
+    yield Row(f"Largest stable step, {size}", seconds(lambda: LinearSA.from_moments(*parts).max_step()))
 
 
 def command(job, *arguments):
@@ -93,5 +96,6 @@ def large_inputs():
 
 def run():
     for d in (1, 5, 20, 100):
-        yield from against_peers(d)
+        for noise in NOISES if d in GOALS else ["mild"]:
+            yield from against_peers(d, noise)
     yield from large_inputs()

@@ -53,18 +53,22 @@ def upper(d: int) -> tuple[Array, ...]:
     return np.triu_indices(d)
 
 
+@lru_cache(maxsize=64)
+def _packed_places(d: int) -> tuple[Array, Array]:
+    """Where each packed entry lies in the flat matrix, and the reverse."""
+    i, j = upper(d)
+    reverse = np.empty((d, d), np.intp)
+    reverse[i, j] = reverse[j, i] = np.arange(len(i))
+    return i * d + j, reverse
+
+
 def pack(M: Array) -> Array:
     """The entries on and above the diagonal, as a vector."""
-    i, j = upper(M.shape[-1])
-    return M[..., i, j]
+    return M.reshape(*M.shape[:-2], -1).take(_packed_places(M.shape[-1])[0], axis=-1)
 
 
 def unpack(entries: Array) -> Array:
-    d = int((2 * entries.shape[-1]) ** 0.5)
-    i, j = upper(d)
-    M = np.empty((*entries.shape[:-1], d, d), entries.dtype)
-    M[..., i, j] = M[..., j, i] = entries
-    return M
+    return entries.take(_packed_places(int((2 * entries.shape[-1]) ** 0.5))[1], axis=-1)
 
 
 @lru_cache(maxsize=8)

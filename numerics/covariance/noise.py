@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -59,11 +60,16 @@ class FactorNoise:
     def work(self) -> int:
         return 4 * self.factors.size * int(self.factors.shape[1])
 
+    @cached_property
+    def _roots(self) -> Array:
+        """√weightₖ Fₖᵀ, laid out so that the sum over k is one matrix product."""
+        return np.multiply(self.factors.swapaxes(1, 2), np.sqrt(self.weights)[:, None, None], order="C")
+
     def spread(self, M: Array) -> Array:
         total = np.zeros_like(M)
         for part in chunks(len(self.factors), M.size, at_least=1):
-            F = self.factors[part]
-            total += np.tensordot(self.weights[part], F @ M @ F.swapaxes(1, 2), 1)
+            roots = self._roots[part]
+            total += roots.reshape(-1, len(M)).T @ (M @ roots).reshape(-1, len(M))
         return total
 
     def magnitude(self, M: Array) -> Array:

@@ -71,7 +71,7 @@ class Noiseless:
         else:
             basis, dual = self._real_eigenbasis
             inner = _diagonal_solver(self.eigenvalues, eta, shift)
-        basis_h, dual_h = basis.conj().T, dual.conj().T
+        basis_h, dual_h = basis.conj().T.copy(), dual.conj().T.copy()
         return lambda C: (basis @ inner(dual @ C @ dual_h) @ basis_h).real
 
 

@@ -18,6 +18,7 @@ from numerics.covariance.matrices import (
 from numerics.covariance.noiseless import Map
 
 _KRYLOV_BYTES, _MOST_ROUNDS = 2**28, 40
+_LAST_RESORT_DIMENSION = 64  # up to here, LU takes over where GMRES stalls
 
 
 class Solver(Protocol):
@@ -58,28 +59,33 @@ class KrylovSolver:
         self._dynamics, self._eta, self._shift = dynamics, eta, shift
         self._noiseless = dynamics.noiseless.solver(eta, shift)
         self._restart = int(np.clip(_KRYLOV_BYTES // (4 * dynamics.d**2), 20, 150))
+        self._last_resort: Solver | None = None
 
     def _correction(self, first: Array, scale: Array, tolerance: float) -> Array:
-        from scipy.sparse.linalg import LinearOperator, gmres
-
         def apply(x: Array) -> Array:
             spread = self._dynamics.spread(unpack(x * units))
             return x - self._eta * pack(self._noiseless(spread)) / units
 
         units = pack(np.outer(scale, scale))
-        operator = LinearOperator((len(units),) * 2, apply, dtype=float)
-        x, _ = gmres(operator, pack(first) / units, rtol=tolerance, restart=self._restart, maxiter=1)
-        return unpack(x * units)
+        return unpack(_gmres(apply, pack(first) / units, tolerance, self._restart) * units)
 
     def __call__(self, C: Array, tolerance: float = EPSILON) -> Array:
+        if self._last_resort is None:
+            X = self._iterate(C, tolerance)
+            if X is not None or self._dynamics.d > _LAST_RESORT_DIMENSION:
+                return np.full_like(C, np.nan) if X is None else X
+            self._last_resort = DenseSolver(self._dynamics, self._eta, self._shift)
+        return self._last_resort(C)
+
+    def _iterate(self, C: Array, tolerance: float) -> Array | None:
         X, residual, peaks = np.zeros_like(C), C, np.zeros(len(C))
-        best, least_error = np.full_like(C, np.nan), np.inf
+        best, least_error = X, np.inf
         for _ in range(_MOST_ROUNDS):
             first = symmetric_part(self._noiseless(residual))
             if not np.isfinite(first).all():
                 break
             scale = self._units(X, first)
-            needed = np.clip(0.1 * tolerance / min(least_error, 1), 1e-13, 0.01)
+            needed = np.clip(0.1 * tolerance / min(least_error, 1), 1e-11, 0.01)
             X = X + self._correction(first, scale, needed)
             residual = C - self._dynamics.left_side(X, self._eta) + self._shift * X
             # Measured against the terms of each row and column, so that small coordinates count too.
@@ -93,7 +99,7 @@ class KrylovSolver:
                 best, least_error = X, error
             if error <= tolerance or not is_improving:
                 break
-        return best
+        return best if least_error <= max(30 * tolerance, 1e-13) else None
 
     def _units(self, X: Array, first: Array) -> Array:
         """The standard deviations in X. Until there are any, allow that Ξ may fill an empty coordinate."""
@@ -101,6 +107,30 @@ class KrylovSolver:
         guess = np.maximum(balanced, 1e-4 * balanced.max() or 1.0) * self._dynamics.scale
         units: Array = np.where(X.diagonal() != 0, np.sqrt(abs(X.diagonal())), guess)
         return units
+
+
+def _gmres(apply: Map, b: Array, tolerance: float, most_steps: int) -> Array:
+    """One cycle of GMRES. SciPy's orthogonalises a vector at a time, which costs as much as `apply` here."""
+    size = linalg.blas.dnrm2(b)
+    if not 0 < size < np.inf:
+        return b
+    basis, H = np.empty((most_steps + 1, len(b))), np.zeros((most_steps + 1, most_steps))
+    # The least residual is the reciprocal of the norm of H's left null vector, scaled to begin with 1.
+    null = np.ones(most_steps + 1)
+    basis[0] = b / size
+    for k in range(1, most_steps + 1):
+        v, column = apply(basis[k - 1]), H[:, k - 1]
+        for _ in range(2):
+            overlaps = basis[:k] @ v
+            v -= overlaps @ basis[:k]
+            column[:k] += overlaps
+        column[k] = linalg.blas.dnrm2(v)
+        basis[k], null[k] = v / column[k], -(null[:k] @ column[:k]) / column[k]
+        if not linalg.blas.dnrm2(null[: k + 1]) * tolerance < 1:
+            break
+    Q, R = np.linalg.qr(H[: k + 1, :k])
+    x: Array = size * linalg.blas.dtrsv(R, Q[0]) @ basis[:k]
+    return x
 
 
 def leading_eigenpair(

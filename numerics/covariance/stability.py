@@ -5,7 +5,6 @@ L⁻¹ and Q both keep the cone of covariances, and this holds iff η·spr(L⁻�
 stable steps form an interval, and its end is the reciprocal of one eigenvalue.
 """
 
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -55,7 +54,7 @@ def _block_limit(block: Dynamics) -> Limit:
             return Limit(step, CONFIRMED_DIGITS)
     for digits in (CONFIRMED_DIGITS, 6, 3, 1) if step else ():
         sides = ((step * (1 - 10.0**-digits), True), (step * (1 + 10.0**-digits), False))
-        if all(certified_stability(block, eta, solver(block, eta)) is stable for eta, stable in sides):
+        if all(_is_stable(block, eta) is stable for eta, stable in sides):
             return Limit(step, digits)
     return Limit(step, 0)
 
@@ -65,60 +64,29 @@ def _limit_under_noise(block: Dynamics, noiseless_limit: float) -> tuple[float, 
     lyapunov = solver(block, 0.0) if block.is_small else block.noiseless.solver(0.0)
     leading = partial(leading_eigenpair, lambda X: lyapunov(block.Q(X)), block.scale, 1e-12)
     found = leading()
-    if found is None:
-        with suppress(np.linalg.LinAlgError):
-            return _limit_under_weak_noise(block, noiseless_limit), False
+    # Weak noise leaves the leading eigenvalues in a cluster, but makes each trial of a step cheap.
+    if found is None and not _is_stable(block, 0.97 * noiseless_limit):
         found = leading(patient=True)
     if found is None:
-        return _largest_certified_step(block, noiseless_limit), False
+        return _limit_by_bisection(block, noiseless_limit), False
     step = 1 / max(1 / noiseless_limit, found[0])
     is_self_adjoint = block.noise.transposed() is block.noise  # and so well conditioned
     return step, is_self_adjoint or _brackets_limit(block, step, found[1])
 
 
-def _limit_under_weak_noise(block: Dynamics, noiseless_limit: float) -> float:
-    """The step at which the loop gain η·spr(S⁻¹E[Ξ·Ξᵀ]) reaches 1, where S is the equation without Ξ.
-
-    Weak noise leaves the leading eigenvalues of L⁻¹Q in a cluster, but a nearly singular S pulls them apart.
-    """
-    from scipy.optimize import brentq
-
-    def slack(eta: float) -> float:
-        noiseless = block.noiseless.solver(eta)
-        found = leading_eigenpair(lambda X: noiseless(block.spread(X)), block.scale, 1e-11)
-        if found is None:
-            raise np.linalg.LinAlgError("the loop gain is defective too")
-        return 2 / (1 + eta * abs(found[0])) - 1
-
-    # Steps that close in on the noiseless limit, until one is unstable.
-    low = 0.0
-    for high in noiseless_limit * (1 - 10.0 ** -np.array([0.3, 1, 2, 3, 5, 8, 12])):
-        if slack(high) <= 0:
-            return float(
-                brentq(
-                    lambda eta: slack(eta) if eta else 1.0,
-                    low,
-                    high,
-                    xtol=1e-13 * high,
-                    maxiter=20,
-                    disp=False,
-                )
-            )
-        low = high
-    return noiseless_limit
+def _is_stable(block: Dynamics, eta: float) -> bool | None:
+    return certified_stability(block, eta, solver(block, eta))
 
 
-def _largest_certified_step(block: Dynamics, high: float) -> float:
-    """The last resort, for a leading eigenvalue that rounding has scattered. It errs on the safe side."""
-    low = 0.0
+def _limit_by_bisection(block: Dynamics, ceiling: float) -> float:
+    low, high = 0.0, ceiling
     for _ in range(60):
         middle = (low + high) / 2
-        low, high = (
-            (middle, high) if certified_stability(block, middle, solver(block, middle)) else (low, middle)
-        )
-        if low > 0.99 * high:
-            return low
-    return high
+        seems_stable = is_positive_definite(certificate(block, middle, solver(block, middle)))
+        low, high = (middle, high) if seems_stable else (low, middle)
+        if high - low < 0.1**CONFIRMED_DIGITS / 4 * low:
+            break
+    return low or ceiling
 
 
 def _rounding(dynamics: Dynamics, X: Array, eta: float) -> Array:

@@ -10,7 +10,7 @@ from numerics.covariance.inputs import numbers
 from numerics.models import MDP, grid_world
 from numerics.models.base import Array, checked_array, checked_count
 from stepcert.reading.documents import read_toml
-from stepcert.reading.models import _read_npz
+from stepcert.reading.npz import read_npz
 from theory.errors import InputError
 
 _NEEDED = ("transitions", "rewards", "gamma")
@@ -29,7 +29,7 @@ def read_mdp(source: str | PathLike[str], *, noise: float | None = None) -> MDP:
     if path.suffix.lower() not in (".toml", ".npz"):
         raise InputError(f"{source} is no model: choose linear, logistic or grid, or an MDP in .toml or .npz")
     try:
-        given = read_toml(path, 32, *_TOML_MENDS) if path.suffix.lower() == ".toml" else _read_npz(path)
+        given = read_toml(path, 32, *_TOML_MENDS) if path.suffix.lower() == ".toml" else read_npz(path)
         entries = {_SPELLINGS.get(key.casefold(), key.casefold()): value for key, value in given.items()}
         if len(entries) < len(given):
             raise InputError("two keys mean the same; keep one")

@@ -1,8 +1,6 @@
 """Reads a linear model from a `.toml` or `.npz` file, or from a table for least squares."""
 
 import warnings
-import zipfile
-import zlib
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -12,11 +10,11 @@ import numpy as np
 
 from numerics.covariance import LinearSA
 from stepcert.reading.documents import read_toml
+from stepcert.reading.npz import read_npz
 from stepcert.reading.tables import find_column, open_table
 from theory.errors import InputError
 
 FORMAT_VERSION = 1
-MOST_NPZ_BYTES = 2**32
 
 # The keys that each kind of model needs, then those that it may have: the arguments of its constructor.
 _KINDS: list[tuple[Callable[..., LinearSA], list[str], list[str]]] = [
@@ -55,7 +53,7 @@ def read_model(
     if target or intercept or columns or ignore or weights:
         raise InputError(f"{source} is a whole model; leave out --target and the other options for tables")
     try:
-        return _from_entries(_read_toml(Path(source)) if suffix == ".toml" else _read_npz(Path(source)))
+        return _from_entries(_read_toml(Path(source)) if suffix == ".toml" else read_npz(Path(source)))
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
@@ -73,25 +71,6 @@ def _read_toml(path: Path) -> dict[str, Any]:
         too_large="save a model this large with numpy.savez",
         invalid='write arrays as A = [[1, 0.5], [0, "1/3"]], fractions quoted',
     )
-
-
-def _read_npz(path: Path) -> dict[str, Any]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        if size <= MOST_NPZ_BYTES:
-            with np.load(path, allow_pickle=False) as arrays:
-                entries = dict(arrays)
-    except (ValueError, EOFError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error):
-        raise InputError(
-            "it is not a whole archive of numeric arrays; write it with numpy.savez(path, A=A, b=b)"
-        ) from None
-    if size > MOST_NPZ_BYTES:
-        raise InputError(f"its arrays take over {MOST_NPZ_BYTES >> 30} GB; give moments in place of samples")
-    for array in entries.values():
-        if isinstance(array, np.ndarray):
-            array.flags.writeable = False  # so the model need not copy it
-    return entries
 
 
 def _from_entries(entries: dict[str, Any]) -> LinearSA:
