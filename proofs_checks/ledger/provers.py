@@ -95,10 +95,7 @@ class Provers:
         return _proved(what, details, certificate, identity, partial(_identity_proof, identity, certificate))
 
     def simulation(self, name: str) -> Evidence:
-        try:
-            run = self._once(name, lambda: simulated.run(name, self.seed))
-        except InputError as error:
-            return Evidence("simulation", Verdict.UNDECIDED, f"the simulation cannot run: {error}")
+        run = self._once(name, lambda: simulated.run(name, self.seed))
         if run.agrees:
             return Evidence("simulation", Verdict.SUPPORTED, run.summary, source=run)
         return Evidence(

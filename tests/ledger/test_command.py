@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +10,7 @@ from sympy import Integer, Rational
 import stepcert
 from proofs_checks import lean
 from proofs_checks.ledger import provers
+from proofs_checks.ledger.paper import STEPS
 from proofs_checks.matrices.identity import MatrixCertificate
 from theory.formulas import replaced
 from theory.matrices import A, Lambda, N, Sigma_star, xi
@@ -155,13 +157,19 @@ def test_the_search_is_not_trusted(monkeypatch):
     assert stepcert.check("18")["18"].verdict == "undecided"
 
 
+def test_proved_steps_below_do_not_prove_an_entry_without_a_certificate(monkeypatch):
+    label = "lemma-B.3/repaired"
+    monkeypatch.setitem(STEPS, label, replace(STEPS[label], work=lambda _: ()))
+    assert stepcert.check(label)[label].reason == "no certificate stands under it"
+
+
 def test_a_rejection_by_lean_lowers_what_depends_on_it(monkeypatch):
     answers = {
         "lemma-B.3/repaired": SimpleNamespace(accepted=False, reason="unsolved goals"),
         "lemma-B.3/sharp": SimpleNamespace(accepted=True),
         "lemma-B.3/induction": SimpleNamespace(accepted=True),
     }
-    monkeypatch.setattr(lean, "check_paper", lambda _: answers, raising=False)
+    monkeypatch.setattr(lean, "check_paper", lambda _: answers)
     ledger = stepcert.check("B.3", lean=True)
     assert ledger["B.3/repaired"].reason == "Lean rejected it: unsolved goals"
     assert (ledger["B.3/induction"].verdict, ledger["B.3/induction"].checked_by) == ("undecided", ())

@@ -95,7 +95,7 @@ proposition.simulated(
     "Bound on Σ Pᵏf",
     "‖f + Pf + … + Pⁿ⁻¹f‖² ≤ [[proposition-2.1/bound]] in L²(π) for every n, where W = W(δ_X, π).",
     ["proposition-2.1"],
-    latex=r"\Big\| \sum_{k<n} P^k f \Big\|_{L^2_\pi}^2 \le [[proposition-2.1/bound]]",
+    latex=r"\left\| \sum_{k<n} P^k f \right\|_{L^2_\pi}^2 \le [[proposition-2.1/bound]]",
     assumptions=(_CONTRACTION, "f is real, Lipschitz and centred", "x ↦ W(δₓ, π) is in L²(π)"),
     reading="The proposition is in the main text. We state the bound that its proof in A.2 reaches.",
     note="Its arithmetic is certified below. The measure theory between those steps is not.",

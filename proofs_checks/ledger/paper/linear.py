@@ -113,7 +113,7 @@ def _contraction(provers: Provers) -> Iterator[Evidence]:
     "Let V = ΔᵀPΔ for the difference Δ of two coupled runs. "
     "Let p and h be the largest eigenvalues of P and of "
     "E[AₜᵀPAₜ]. If ηh < 1, one step multiplies E V by at most 1 − η(1 − ηh)/p, which is below 1.",
-    latex=r"\mathbb{E} \|\Delta_+\|_P^2 \le \Big(1 - \frac{\eta (1 - \eta h)}{p}\Big) \|\Delta\|_P^2",
+    latex=r"\mathbb{E} \|\Delta_+\|_P^2 \le \left(1 - \frac{\eta (1 - \eta h)}{p}\right) \|\Delta\|_P^2",
     assumptions=(LSA, "P is positive definite, with AᵀP + PA = I"),
     depends_on=["/lyapunov"],
     trusts=("expectation", "unbiased noise", "eigenvalues"),
