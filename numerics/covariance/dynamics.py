@@ -71,13 +71,25 @@ class Dynamics:
         return Dynamics(self.A.T, self.noise.transposed())
 
     @cached_property
+    def _depends_on(self) -> Array:
+        return reachable((self.A != 0) | (self.entry_sizes > 0))
+
+    def support(self, C: Array) -> Array | bool:
+        """Where the solution for the right side C can differ from 0. Elsewhere it holds only rounding."""
+        forced = C.reshape(-1, self.d).any(axis=0)
+        if forced.all():
+            return True
+        reached = self._depends_on @ forced
+        return np.outer(reached, reached)
+
+    @cached_property
     def blocks(self) -> list[tuple[Array, "Dynamics"]]:
         """The coordinates and dynamics of each diagonal block, once Aₜ is permuted to block triangular form.
 
         Stability and the rate are those of the worst block. Apart, the blocks give them to full accuracy;
         together they may form a defective eigenvalue, which rounding would split widely.
         """
-        reaches = reachable((self.A != 0) | (self.entry_sizes > 0))
+        reaches = self._depends_on
         if reaches.all():
             return [(np.arange(self.d), self)]
         labels = (reaches & reaches.T).argmax(axis=1)

@@ -34,6 +34,7 @@ class DenseSolver:
     """LU on the d(d + 1)/2 distinct entries. It takes a stack of right sides too."""
 
     def __init__(self, dynamics: Dynamics, eta: float, shift: float) -> None:
+        self._support = dynamics.support
         self._matrix = packed_left_side(dynamics.A, eta, dynamics.packed_noise)
         self._matrix.flat[:: len(self._matrix) + 1] -= shift
         self._columns = pack(np.outer(dynamics.scale, dynamics.scale))
@@ -49,7 +50,7 @@ class DenseSolver:
     def __call__(self, C: Array, tolerance: float = EPSILON) -> Array:
         c = pack(C)
         x = self._solve(c)
-        return unpack(x + self._solve(c - x @ self._matrix.T))
+        return unpack(x + self._solve(c - x @ self._matrix.T)) * self._support(C)
 
 
 class KrylovSolver:
@@ -79,14 +80,14 @@ class KrylovSolver:
 
     def _iterate(self, C: Array, tolerance: float) -> Array | None:
         X, residual, peaks = np.zeros_like(C), C, np.zeros(len(C))
-        best, least_error = X, np.inf
+        best, least_error, support = X, np.inf, self._dynamics.support(C)
         for _ in range(_MOST_ROUNDS):
             first = symmetric_part(self._noiseless(residual))
             if not np.isfinite(first).all():
                 break
             scale = self._units(X, first)
             needed = np.clip(0.1 * tolerance / min(least_error, 1), 1e-11, 0.01)
-            X = X + self._correction(first, scale, needed)
+            X = X + self._correction(first, scale, needed) * support
             residual = C - self._dynamics.left_side(X, self._eta) + self._shift * X
             # Measured against the terms of each row and column, so that small coordinates count too.
             size = diagonal_scale(abs(C) + 16 * EPSILON / tolerance * abs(self._dynamics.A) @ abs(X))
@@ -99,7 +100,11 @@ class KrylovSolver:
                 best, least_error = X, error
             if error <= tolerance or not is_improving:
                 break
-        return best if least_error <= max(30 * tolerance, 1e-13) else None
+        if least_error <= max(30 * tolerance, 1e-13):
+            return best
+        # A variance that is 0 by cancellation never settles, although the whole has.
+        units = np.outer(self._dynamics.scale, self._dynamics.scale)
+        return X if abs(residual / units).max() <= 1e-12 * abs(C / units).max() else None
 
     def _units(self, X: Array, first: Array) -> Array:
         """The standard deviations in X. Until there are any, allow that Ξ may fill an empty coordinate."""

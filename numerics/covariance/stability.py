@@ -52,7 +52,7 @@ def _block_limit(block: Dynamics) -> Limit:
         step, is_confirmed = _limit_under_noise(block, step)
         if is_confirmed:
             return Limit(step, CONFIRMED_DIGITS)
-    for digits in (CONFIRMED_DIGITS, 6, 3, 1) if step else ():
+    for digits in (CONFIRMED_DIGITS, 7, 6, 5, 4, 3, 1) if step else ():
         sides = ((step * (1 - 10.0**-digits), True), (step * (1 + 10.0**-digits), False))
         if all(_is_stable(block, eta) is stable for eta, stable in sides):
             return Limit(step, digits)

@@ -106,6 +106,10 @@ def _least_squares(
     weights: str | None,
 ) -> LinearSA:
     special = [target, weights] if weights else [target]
+    if both := set(special) & set(columns):
+        raise InputError(
+            f"{both.pop()!r} is the target or the weights, so no feature; take it out of --column"
+        )
     with open_table(source, [*special, *columns] if columns else None) as table:
         every = [*table.names, *table.text_columns]
         taken = [find_column(every, name) for name in special]
@@ -113,7 +117,7 @@ def _least_squares(
         for j in range(len(table.names), len(every)):
             if j in taken or j not in dropped:
                 mend = "code it as numbers" + ("" if j in taken else ", or leave it out with --ignore")
-                raise InputError(f"{source}: column {every[j]!r} holds text; {mend}")
+                raise InputError(f"{source}: column {every[j]!r} holds no numbers; {mend}")
         features = [j for j in range(len(table.names)) if j not in dropped]
         parts = [(block.take(features, axis=1), block.take(taken, axis=1)) for block in table.blocks]
     for note in table.notes:

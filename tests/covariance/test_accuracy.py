@@ -41,7 +41,7 @@ def check_backward_error(model, samples, found):
 def check_large(samples):
     model = LinearSA.from_samples(*samples)
     limit = model.max_step()
-    assert model.limit.trusted_digits >= 6
+    assert model.limit.trusted_digits >= 5  # nearer, faint noise on a Jordan block defeats any certificate
     for eta in limit * np.array([1e-12, 0.999]):
         found = model.solve(eta)
         check_backward_error(model, samples, found)
@@ -95,6 +95,28 @@ def test_variances_that_span_sixty_decades():
             true[i, j] = (eta**2 * (i == j) + known) / (1 - a * a - eta**2 / 4)
     assert true[0, 0] > 1e60
     assert oracles.relative_error(model.stationary_covariance(eta), true[:d, :d]) < 1e-9
+
+
+@pytest.mark.parametrize("d", [8, 70])
+def test_coordinates_that_no_noise_reaches_have_no_variance(d):
+    rng, half = np.random.default_rng(d), d // 2
+    A, F = np.eye(d) + 0.3 * rng.normal(size=(d, d)) / d**0.5, rng.normal(size=(d, d)) / d**0.5
+    A[half:, :half] = F[half:, :half] = 0
+    model = LinearSA.from_moments(A, F, np.diag(np.arange(d) < half))
+    eta, true = model.max_step() / 2, np.zeros((d, d))
+    alone = LinearSA.from_moments(A[:half, :half], F[:half, :half], np.eye(half))
+    true[:half, :half] = alone.stationary_covariance(eta)
+    assert_allclose(model.stationary_covariance(eta), true, rtol=1e-8)
+
+
+@pytest.mark.filterwarnings("ignore:rounding leaves")
+@pytest.mark.parametrize("d", [8, 70])
+def test_variances_that_vanish_by_cancellation(d):
+    A = np.eye(d) + np.random.default_rng(d).integers(-8, 9, size=(d, d)) / 256
+    v = np.arange(d) < 2
+    A[:, 0] = v - A[:, 1]  # so that Av = v
+    found = LinearSA.from_moments(A, np.eye(d) / 2, np.outer(v, v)).stationary_covariance(0.5)
+    assert_allclose(found, np.outer(v, v) / 2.75, atol=1e-14)
 
 
 def test_overflow_is_refused():

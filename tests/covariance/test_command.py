@@ -153,7 +153,8 @@ def test_table_as_a_spreadsheet_saves_it(document, file):
         ("t.csv", TABLE.replace("2,4", "2,"), ["--target", "y"], "empty"),
         ("t.csv", "y\n1\n2\n", ["--target", "y"], "no column but the target"),
         ("t.csv", "a,b,y\n1,2,0\n2,4,1\n3,6,1\n", ["--target", "y"], "'a', 'b' are collinear"),
-        ("t.csv", "a,sex,y\n1,f,0\n2,m,1\n", ["--target", "y"], "'sex' holds text"),
+        ("t.csv", "a,sex,y\n1,f,0\n2,m,1\n", ["--target", "y"], "'sex' holds no numbers"),
+        ("t.csv", TABLE, ["--target", "y", "--column", "y"], "take it out of --column"),
     ],
 )
 def test_bad_input_exits_2(document, file, name, text, options, message):
