@@ -1,7 +1,7 @@
 """The arguments of a certificate, as data for `Checker.lean`.
 
-The exact checker works out by itself how to clear each denominator and which side each min, max and abs takes.
-Lean's checker is told, with a proof each time. So this module retraces the exact checker's path and writes it down.
+The exact checker works out by itself how to clear each denominator, and which side each min, max and abs
+takes. Lean's checker is told, with a proof each time. So this module retraces the exact checker's path.
 """
 
 from __future__ import annotations
@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from functools import reduce
 
 from proofs_checks.certificates import proofs
 from proofs_checks.certificates.checker import InvalidCertificateError, conclusion
@@ -23,7 +22,7 @@ from proofs_checks.certificates.context import (
 )
 from proofs_checks.claims.expressions import BRANCHING, ONE, ZERO, Expr
 from proofs_checks.claims.polynomials import Poly, Ratio, content
-from proofs_checks.lean.signs import Facts, Shown, common_scale, constant, level, polynomial
+from proofs_checks.lean.signs import Facts, Shown, common_scale, constant, level, multiplied, polynomial
 from proofs_checks.lean.syntax import binary, data, listed
 
 
@@ -46,7 +45,7 @@ def _outside_roots(expressions: Iterable[Expr], seen: set[Expr]) -> Iterator[Exp
 
 
 class Translation:
-    """`goals` are the places, among those of the implication, of Lean's goals; `terms` are what these are made of."""
+    """Lean's goals stand at the places `goals` among the implication's, and are made of the `terms`."""
 
     def __init__(self, implication: Implication, goals: Sequence[int], terms: Sequence[Expr]) -> None:
         self.implication, self.goals, self.terms = implication, goals, terms
@@ -66,7 +65,7 @@ class _Case:
         self.settled: dict[Expr, Ratio] = {}
         self.steps: list[str] = []
         self.given = [*comparisons, *(bound for root in whole.roots for bound in root_bounds(root))]
-        # In the exact checker's order: the upper bounds of the roots come last, and it calls each by its root.
+        # The exact checker takes up the upper bounds of the roots last, and calls each by its root.
         uppers = {len(comparisons) + 3 * i + 2: root for i, root in enumerate(whole.roots)}
         self.pending = {i: given for i, given in enumerate(self.given) if i not in uppers} | uppers
 
@@ -94,7 +93,8 @@ class _Case:
             case proofs.Split(on, nonnegative, negative):
                 text, above, below = self.facts.sides(on)
                 first = self._assuming(Fact(on, False), above).argument(nonnegative)
-                return f"(.split {text}\n    {first}\n    {self._assuming(Fact(-on, True), below).argument(negative)})"
+                second = self._assuming(Fact(-on, True), below).argument(negative)
+                return f"(.split {text}\n    {first}\n    {second})"
             case proofs.Contradiction(falsehood):
                 return f"(.contradiction {self.facts.translated(falsehood).text})"
             case _:
@@ -131,13 +131,13 @@ class _Case:
         left, right = self.given[index].args
         self._settle([left, right])
         top, bottom = self._over(fact.poly, [self.facts.sign(self._ratio(right - left)[1], strict=True)])
-        self.steps.append(f".use {index} {top.text} {reduce(Shown.times, bottom).text}")
+        self.steps.append(f".use {index} {top.text} {multiplied(bottom).text}")
         self.facts = self.facts.adding(fact, top.scale)
 
     @staticmethod
     def _over(top: Poly, factors: list[Shown]) -> tuple[Shown, list[Shown]]:
         """The same quotient, with whole coefficients above and below."""
-        bottom = reduce(Shown.times, factors)
+        bottom = multiplied(factors)
         scale = common_scale(bottom, Shown("", 1 / content(top)))
         extra = [] if scale == bottom.scale else [constant(scale / bottom.scale)]
         return polynomial(top, scale), [*extra, *factors]

@@ -8,13 +8,9 @@ from proofs_checks.claims.parsing import parse_value
 from proofs_checks.lean.syntax import Mathematics
 
 
-def _positive_first(terms: Any) -> list[Any]:
-    return sorted(terms, key=lambda term: term.could_extract_minus_sign())
-
-
 class _Printer(StrPrinter):  # type: ignore[misc]
     def _as_ordered_terms(self, expr: Any, order: Any = None) -> list[Any]:
-        return _positive_first(expr.as_ordered_terms())
+        return sorted(expr.as_ordered_terms(), key=lambda term: term.could_extract_minus_sign())
 
 
 def claim_text(formula: Any) -> str:
@@ -36,7 +32,8 @@ def in_a_ring(formula: Any) -> str:
     if formula.is_Equality:
         return f"{in_a_ring(formula.lhs)} = {in_a_ring(formula.rhs)}"
     if formula.is_Add:
-        return " + ".join(map(in_a_ring, _positive_first(formula.args))).replace("+ -", "- ")
+        terms = sorted(map(in_a_ring, formula.args), key=lambda term: term.startswith("-"))
+        return " + ".join(terms).replace("+ -", "- ")
     if formula.is_Mul:
         factors = (
             f"({in_a_ring(factor)})" if factor.is_Add else in_a_ring(factor) for factor in formula.args

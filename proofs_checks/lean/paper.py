@@ -9,8 +9,8 @@ from typing import Any
 from proofs_checks.claims.claim import Claim
 from proofs_checks.claims.statement import Statement, parse_claim
 from proofs_checks.lean import statements
-from proofs_checks.lean.certificates import theorem_of
 from proofs_checks.lean.formulas import claim_text, in_a_ring, scalar
+from proofs_checks.lean.proving import theorem_of
 from proofs_checks.lean.running import LeanResult, Theorem, check_theorem
 from proofs_checks.lean.sources import template
 from proofs_checks.lean.syntax import mathematics

@@ -37,8 +37,15 @@ class Theorem:
 
 
 def check_theorem(theorem: Theorem, time_limit: float = TIME_LIMIT) -> LeanResult:
-    source = f"import {LIBRARY}\n{sources.chapters(['Settings'])}\n{theorem.declared('claim')}#print axioms claim\n"
-    output, shown = run_lean(source, time_limit), f"theorem claim {theorem.statement}"
+    lines = (
+        f"import {LIBRARY}",
+        sources.chapters(["Settings"]),
+        theorem.declared("claim"),
+        "#print axioms claim",
+    )
+    output, shown = run_lean("\n".join(lines), time_limit), f"theorem claim {theorem.statement}"
+    if output.fault.startswith("Tactic `decide` proved"):  # that its checker answers false
+        return LeanResult(shown, "the certificate does not prove this claim")
     report = _REPORT.fullmatch(output.notes[-1]) if output.notes else None
     if output.fault or not report:
         return LeanResult(shown, output.fault or "Lean did not list the axioms of the theorem")

@@ -1,6 +1,6 @@
 """Proofs of the sign of a polynomial, as data for `Signs.lean`.
 
-Lean's polynomials have whole coefficients, so each proof there shows a positive multiple of what it shows here.
+Lean's polynomials have whole coefficients, so a proof there shows a positive multiple of what it shows here.
 Nothing is checked on the way: a wrong proof is written down as it is, and Lean rejects it.
 """
 
@@ -26,15 +26,17 @@ class Shown(NamedTuple):
     text: str
     scale: fmpq
 
-    def times(self, other: Shown) -> Shown:
-        return Shown(f"(.mul {self.text} {other.text})", self.scale * other.scale)
-
     def scaled_to(self, scale: fmpq) -> str:
         return self.text if scale == self.scale else f"(.mul (.number {scale / self.scale}) {self.text})"
 
 
 def constant(value: fmpq) -> Shown:
-    return Shown(f"(.number ({value.p}))", fmpq(value.q))
+    return Shown(f"(.number {value.p})" if value >= 0 else f"(.number ({value.p}))", fmpq(value.q))
+
+
+def multiplied(factors: list[Shown]) -> Shown:
+    text = reduce("(.mul {} {})".format, [factor.text for factor in factors] or [constant(fmpq(1)).text])
+    return Shown(text, prod((factor.scale for factor in factors), start=fmpq(1)))
 
 
 def common_scale(*shown: Shown) -> fmpq:
@@ -99,11 +101,11 @@ class Facts:
                 options += [[(1, square)]] * (int(exponent) // 2) + [signed] * (int(exponent) % 2)
         for choice in product(*options):
             if (rest := lead * prod(sign for sign, _ in choice)) >= 0:
-                return [constant(rest), *(found for _, found in choice)]
+                return [constant(rest)] * (rest != 1) + [found for _, found in choice]
         raise UnknownSignError(Fact(poly, strict))
 
     def sign(self, poly: Poly, strict: bool) -> Shown:
-        return reduce(Shown.times, self.factors(poly, strict))
+        return multiplied(self.factors(poly, strict))
 
     def translated(self, proof: proofs.Proof) -> Shown:
         match proof:
@@ -118,7 +120,7 @@ class Facts:
                 shown = [self.translated(term) for term in terms]
                 return Shown(reduce("(.add {} {})".format, level(*shown)), common_scale(*shown))
             case proofs.Product(factors):
-                return reduce(Shown.times, map(self.translated, factors))
+                return multiplied([self.translated(factor) for factor in factors])
             case proofs.Quotient(poly, multiplier, multiple):
                 text, scale = polynomial(poly)
                 positive = self.translated(multiplier)

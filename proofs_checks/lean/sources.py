@@ -8,7 +8,7 @@ from importlib.resources import files
 from string import Template
 
 _CHECKER = ("Signs", "Terms", "Checker")
-_GEOMETRY = ("Arithmetic", "Matrices", "Forms")
+_GEOMETRY = ("Arithmetic", "Matrices", "Forms", "Losses")
 
 # What the theorem of a family speaks of, and what its proof needs.
 DEFINITIONS = {

@@ -1,4 +1,4 @@
-"""The Lean statement of a claim. It is made from the claim and `theory` alone, and no certificate enters it."""
+"""The Lean statement of a claim, made from the claim and `theory` alone. No certificate enters it."""
 
 from proofs_checks.claims.expressions import Expr, parts, symbol
 from proofs_checks.claims.statement import ETA, Statement
@@ -98,7 +98,8 @@ def _sgd_moment(statement: Statement) -> dict[str, str]:
 
 def q_update(reward: str, following: str) -> str:
     entries = {"value": "Q s a", "reward": f"{reward} s a", "best": f"largest (Q ({following} s a))"}
-    return Mathematics(scalars=entries)(updates.q_step(*map(symbol, entries), ETA, symbol("gamma")))
+    new = updates.q_step(symbol("value"), symbol("reward"), symbol("best"), ETA, symbol("gamma"))
+    return Mathematics(scalars=entries)(new)
 
 
 def _q_contraction(statement: Statement) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Expressions as Lean text: once as mathematics, for the theorem, and once as data, for the checker.
 
-Only operators, whole numbers and the result of `identifier` are ever written, so a claim cannot hold Lean code.
+Of a claim, only operators, whole numbers and checked names are written, so it cannot bring in Lean code.
 """
 
 import re
@@ -53,7 +53,7 @@ def listed(items: Iterable[object]) -> str:
 
 
 def binary(expr: Expr) -> Expr:
-    """The top of the tree as Lean has it: two operands to an operator, a − b for a + (−b), and whole numbers."""
+    """The top of the tree as Lean has it: two operands, a − b for a + (−b), and only whole numbers."""
     if expr.op == "number" and expr.value.denominator > 1:
         return Expr("/", number(expr.value.numerator), number(expr.value.denominator))
     if expr.op in ("+", "and", "or") and len(expr.args) == 1:
@@ -69,7 +69,7 @@ def binary(expr: Expr) -> Expr:
 
 @dataclass(frozen=True)
 class Mathematics:
-    """Writes an expression. `vectors` and `scalars` give the text for names that do not stand for themselves."""
+    """Writes an expression. `vectors` and `scalars` give the text for the names that they hold."""
 
     vectors: Mapping[str, str] = field(default_factory=dict)
     scalars: Mapping[str, str] = field(default_factory=dict)
@@ -91,7 +91,7 @@ class Mathematics:
         if op in ("*", "/") and self._is_vector(expr):
             scalar, vector = args if self._is_vector(args[1]) else args[::-1]
             op, args = "scale", (scalar if op == "*" else Expr("/", ONE, scalar), vector)
-        if op in COMPARISONS and not names(expr):  # else Lean would compare natural numbers
+        if op in (*COMPARISONS, "^") and not names(expr):  # else Lean would take these for natural numbers
             return f"({self(args[0])} : K) {_INFIX[op][0]} {self(args[1])}", _INFIX[op][1]
         if op in _INFIX:
             sign, tightness, left, right = _INFIX[op]
@@ -119,7 +119,7 @@ mathematics = Mathematics()
 
 
 def data(expr: Expr, variables: Mapping[Expr, int]) -> str:
-    """The `Term` or `Condition` whose value is `mathematics(expr)`. Parameters and square roots are numbered."""
+    """The `Term` or `Condition` whose value is `mathematics(expr)`. Parameters and roots are numbered."""
     if (expr := binary(expr)) in variables:
         return f"(.var {variables[expr]})"
     if expr.op == "number":

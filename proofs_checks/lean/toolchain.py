@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Iterator
@@ -26,7 +27,6 @@ _INSTALL = (
     f"`conda install -c conda-forge lean4={LEAN_VERSION}`, and put it on PATH or in {_SETTING}"
 )
 _MEGABYTES = 8192
-_SECONDS_TO_COMPILE = 1800
 _compiling = Lock()
 
 
@@ -39,14 +39,14 @@ class Output:
 def find_lean() -> Path:
     """The program that STEPCERT_LEAN names, or else `lean` on PATH."""
     setting = os.environ.get(_SETTING)
-    if found := shutil.which(os.path.expanduser(setting or "lean")):  # noqa: PTH111 (Path drops a leading ./)
+    if found := shutil.which(setting or "lean"):
         return Path(found).absolute()
     cause = f"{_SETTING} is {setting!r}, which is not a program" if setting else "Lean 4 was not found"
     raise InputError(f"{cause}; {_INSTALL}")
 
 
 def _run(
-    lean: Path, *arguments: str, folder: Path | None = None, seconds: float
+    lean: Path, *arguments: str, folder: Path, seconds: float | None
 ) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
@@ -70,7 +70,7 @@ def _scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def _elaborate(lean: Path, path: Path, source: str, seconds: float, *options: str) -> Output:
+def _elaborate(lean: Path, path: Path, source: str, seconds: float | None, *options: str) -> Output:
     path.write_text(source, encoding="utf-8")
     try:
         ended = _run(
@@ -78,7 +78,8 @@ def _elaborate(lean: Path, path: Path, source: str, seconds: float, *options: st
         )
     except subprocess.TimeoutExpired:
         return Output(f"Lean did not finish in {seconds:g} s")
-    messages = [json.loads(line) for line in ended.stdout.split("\n") if line.startswith("{")]
+    *whole_lines, _ = ended.stdout.split("\n")
+    messages = [json.loads(line) for line in whole_lines if line.startswith("{")]
     faults = [message["data"] for message in messages if message["severity"] == "error"]
     if ended.returncode:
         faults.append(f"Lean ended with status {ended.returncode} {ended.stderr}")
@@ -86,39 +87,40 @@ def _elaborate(lean: Path, path: Path, source: str, seconds: float, *options: st
     return Output(faults[0].strip().partition("\n")[0].strip() if faults else "", notes)
 
 
+def _compile(lean: Path, source: str, version: str) -> bytes:
+    with _scratch() as folder:
+        target = folder / f"{LIBRARY}.olean"
+        output = _elaborate(lean, target.with_suffix(".lean"), source, None, "-o", target.name)
+        if output.fault:
+            raise InputError(f"Lean {version} cannot compile the library ({output.fault}); {_INSTALL}")
+        return target.read_bytes()
+
+
+def _cache_name(stem: str, compiled: bytes) -> str:
+    """Lean does not notice a damaged file, so the name holds a checksum."""
+    return f"{stem}-{sha256(compiled).hexdigest()[:16]}.olean"
+
+
 @cache
 def _compiled_library(lean: Path) -> bytes:
     """From the user's cache, where it is filed under the exact Lean and the exact source."""
-    with _scratch() as folder:
-        source, version = (
-            sources.library(),
-            _run(lean, "--version", folder=folder, seconds=_SECONDS_TO_COMPILE).stdout,
-        )
-        if not version.startswith("Lean (version 4."):
-            raise InputError(f"{lean} is not a working Lean 4; {_INSTALL}")
-        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stepcert"
-        stem = sha256((version + source).encode()).hexdigest()[:32]
+    with _scratch() as folder:  # elan picks a version by the folder, so ask where the checks will run
+        banner = _run(lean, "--version", folder=folder, seconds=None).stdout
+    if not (version := re.match(r"Lean \(version (4\.[^,)]+)", banner)):
+        raise InputError(f"{lean} is not a working Lean 4; {_INSTALL}")
+    source = sources.library()
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stepcert"
+    stem = sha256((banner + source).encode()).hexdigest()[:32]
+    with suppress(OSError):
         for kept in home.glob(f"{stem}-*.olean"):
-            with suppress(OSError):
-                if kept.name == _name(stem, compiled := kept.read_bytes()):
-                    return compiled
-        target = folder / f"{LIBRARY}.olean"
-        output = _elaborate(lean, target.with_suffix(".lean"), source, _SECONDS_TO_COMPILE, "-o", target.name)
-        if output.fault:
-            raise InputError(
-                f"{version.split(',')[0]}) cannot compile the library ({output.fault}); {_INSTALL}"
-            )
-        compiled = target.read_bytes()
-    with suppress(OSError):  # with nowhere to keep it, each process compiles it anew
+            if kept.name == _cache_name(stem, compiled := kept.read_bytes()):
+                return compiled
+    compiled = _compile(lean, source, version[1])
+    with suppress(OSError, InputError):  # with nowhere to keep it, each process compiles it anew
         home.mkdir(parents=True, exist_ok=True)
-        with replacing(home / _name(stem, compiled)) as scratch:
+        with replacing(home / _cache_name(stem, compiled)) as scratch:
             scratch.write_bytes(compiled)
     return compiled
-
-
-def _name(stem: str, compiled: bytes) -> str:
-    """Lean does not notice a damaged file, so the name holds a checksum."""
-    return f"{stem}-{sha256(compiled).hexdigest()[:16]}.olean"
 
 
 def run_lean(source: str, seconds: float) -> Output:

@@ -22,7 +22,7 @@ def Separates (distance : State → State → K) : Prop :=
   (∀ u v, 0 ≤ distance u v) ∧ ∀ u v, distance u v = 0 → u = v
 
 /-- The gradient of a function with curvature between `low` and `high` obeys this inequality:
-with `low = m` and `high = L` it is that of an m-strongly convex, L-smooth function. -/
+with `low = m` and `high = L` it is that of an m-strongly convex, L-smooth function. See `Curvature.of_function`. -/
 def Curvature (low high : K) (grad : V → V) : Prop :=
   ∀ x y, 0 ≤ ⟪grad x - grad y - low ⬝ (x - y), high ⬝ (x - y) - (grad x - grad y)⟫
 

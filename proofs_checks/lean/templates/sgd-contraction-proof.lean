@@ -7,5 +7,8 @@
       clear same; (try expand); grind
     · simp only [distance]; write_out; expand; (try simp only [dot_comm]); grind
     · write_out; grind
-  exact $theorem (.of $values) (.of $terms) $scalars $name.hypotheses $name.arguments
-    $holds (by decide) loss ($spread) (.of_values describes) $rate (by decide +kernel)
+  have proved := $theorem (.of $values) (.of $terms) $scalars certificate.hypotheses certificate.arguments
+    $holds (Nat.le_of_ble_eq_true rfl) loss
+    ((Spread.$spread (law := law) (gradient := gradient) samples).$draws)
+    (.of_values describes) $rate (by decide +kernel)
+  exact proved
