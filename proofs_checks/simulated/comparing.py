@@ -17,14 +17,14 @@ def compare(series: str, samples: Array, relation: Relation, predicted: ArrayLik
     `samples`. The standard error is then that of the difference.
     """
     replications, *shape = samples.shape
+    given = np.asarray(predicted, dtype=float)
     with np.errstate(all="ignore"):  # a run that blew up disagrees, through its deviation
         # Replications go last, where NumPy sums pairwise and rounding stays small.
-        gaps = np.ascontiguousarray((samples - predicted).reshape(replications, -1).T)
+        gaps = np.ascontiguousarray((samples - given).reshape(replications, -1).T)
         gaps -= gaps.mean(axis=1, keepdims=True)
         spread = np.sqrt(np.einsum("ir,ir->i", gaps, gaps) / (replications - 1))
         gaps /= np.where(spread > 0, spread, 1.0)[:, None]
         skewness = np.einsum("ir,ir,ir->i", gaps, gaps, gaps) / replications
-        given = np.asarray(predicted, dtype=float)
         paired = given.ndim == samples.ndim
         expected = np.broadcast_to(given.mean(axis=0) if paired else given, shape).ravel()
         observed = samples.mean(axis=0).ravel()

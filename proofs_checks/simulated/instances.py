@@ -9,7 +9,7 @@ from proofs_checks.simulated.losses import Loss
 # so the iterates are bounded and no tail is heavy.
 SKEW_LSA_STEP = 0.5
 SKEW_LSA = SampledLSA(
-    A=[[[1.5, 1.5], [0, 1]], [[0.5, 0], [-0.5, 1.5]], [[1, 1], [-1, 0.5]]],
+    A=np.array([[[1.5, 1.5], [0, 1]], [[0.5, 0], [-0.5, 1.5]], [[1, 1], [-1, 0.5]]]),
     b=[[4, 0], [-1, 2], [3, -1]],
     weights=[2, 1, 1],
 )
@@ -35,7 +35,7 @@ STEEP_LOSS = Loss(H=[np.diag([1, 3])] * 2, b=[[1, 1], [-1, -1]], c=[0, 0])
 
 # Not quadratic, and its second sample is not convex.
 ROUGH_LOSS = Loss(
-    H=[[[2, 0.5], [0.5, 1]], [[0, -0.5], [-0.5, 1.5]], [[1, 0], [0, 0.5]]],
+    H=np.array([[[2, 0.5], [0.5, 1]], [[0, -0.5], [-0.5, 1.5]], [[1, 0], [0, 0.5]]]),
     b=[[3, 0], [-1, 2], [0, -3]],
     c=[0.5, -0.5, 1],
 )

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
@@ -103,7 +104,7 @@ def _draw_region(axes: Axes, region: Region) -> None:
 
 
 def _draw_factors(axes: Axes, region: Region, seed: int) -> None:
-    printed, _, stable = region.limits(np.array(region.constants[region.parameter]))
+    printed, _, stable = map(float, region.limits(np.array(region.constants[region.parameter])))
     reach = 1.1 * max(printed, stable)
     etas, tried = np.linspace(0, reach, 200), np.linspace(0, reach, 12)[1:].tolist()
     claimed, exact = region.factors(etas)
@@ -118,7 +119,8 @@ def _draw_factors(axes: Axes, region: Region, seed: int) -> None:
 
 def _draw_matrix(axes: Axes, entries: list[Comparison]) -> None:
     places = list(range(len(entries)))
-    axes.hlines([c.predicted for c in entries], *np.add.outer([-0.3, 0.3], places), PAPER, label="formula")
+    left, right = np.add.outer([-0.3, 0.3], places)
+    axes.hlines([c.predicted for c in entries], left, right, PAPER, label="formula")
     _draw_observed(axes, places, entries)
     axes.set_xticks(places, [_entry_name(c) for c in entries])
     axes.set_xlabel("row, column")
@@ -170,7 +172,7 @@ def _grid(count: int, height: float = 2.7) -> tuple[Figure, list[Axes]]:
 
 def _finished(figure: Figure) -> Figure:
     """Give all panels one legend, and small print."""
-    keys = {}
+    keys: dict[str, Artist] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         keys.update(zip(labels, handles, strict=True))

@@ -43,7 +43,7 @@ def covariances(model: SampledLSA, eta: float) -> Covariances:
     constant = residual(np.zeros((d, d)))
     operator = np.column_stack([residual(unit) - constant for unit in np.eye(d * d).reshape(-1, d, d)])
     try:
-        Lambda = np.linalg.solve(operator, -constant).reshape(d, d)
+        Lambda = np.linalg.solve(operator, -constant).reshape(d, d).astype(np.float64)
     except np.linalg.LinAlgError:
         raise InputError("equation (18) has no single solution") from None
     known = {"A": A, "Lambda": Lambda, "N": spread(model, Lambda), "Sigma_star": Sigma_star, "eta": eta}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Literal
 
-# Standard errors set aside for the bias of runs of finite length. The largest is about 1.2,
+# Standard errors set aside for the bias of runs of finite length. The largest is about 1.3,
 # in the skewness of the increments of a functional CLT.
 BIAS_ALLOWANCE = 2.0
 # Tail probabilities come from an expansion, so only a tenth of the stated rate is spent.

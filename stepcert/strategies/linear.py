@@ -16,6 +16,7 @@ from theory.errors import InputError
 KINDS = ("symmetric", "non-normal", "defective", "rotating")
 # The test of eighth moments takes the eigenvalues of a matrix with d⁴ rows.
 MAX_LIGHT_TAILED_DIMENSION = 5
+SOLVABLE_DIGITS = 6
 
 
 class LinearProblem(SampledLSA):
@@ -83,13 +84,16 @@ def linear_problems(
     max_noise: float = 1.0,
     min_step_fraction: float = 0.05,
     max_step_fraction: float = 0.999,
+    solvable: bool = True,
     light_tails: bool = False,
 ) -> st.SearchStrategy[LinearProblem]:
     """Linear schemes whose mean matrix comes from `matrices`, by default `hurwitz_matrices()`.
 
     The noise option is the root mean square of ‖Aₖ − A‖/‖A‖, in the Frobenius norm. Aₖ and bₖ are dependent.
-    The step is a fraction of the exact mean-square limit. With `light_tails` it is then shortened,
-    even below `min_step_fraction`, until eighth moments are finite, as a simulated covariance needs.
+    The step is a fraction of the exact mean-square limit. With `solvable` it retreats from the limit, as far
+    as `min_step_fraction` at most, until floating point gives six digits of Λ and Σ; a Jordan block near
+    its limit leaves none. With `light_tails` it is then shortened, even below `min_step_fraction`, until
+    eighth moments are finite, as a simulated covariance needs.
     """
     if matrices is not None and not isinstance(matrices, st.SearchStrategy):
         raise InputError("matrices must be a strategy; for one matrix, give hypothesis.strategies.just(A)")
@@ -100,6 +104,7 @@ def linear_problems(
         parts.counts("samples", min_samples, max_samples, floor=2),
         parts.numbers(min_noise, max_noise),
         st.just(max_step_fraction) | parts.numbers(min_step_fraction, max_step_fraction),
+        min_step_fraction if solvable else max_step_fraction,
         light_tails,
     )
 
@@ -111,6 +116,7 @@ def _problems(
     counts: st.SearchStrategy[int],
     noises: st.SearchStrategy[float],
     fractions: st.SearchStrategy[float],
+    retreat_to: float,
     light_tails: bool,
 ) -> LinearProblem:
     mean, weights = np.asarray(draw(matrices), dtype=float), draw(counts.flatmap(parts.laws))
@@ -119,13 +125,23 @@ def _problems(
     Xi *= draw(noises) * np.linalg.norm(mean) / np.sqrt(weights @ (Xi**2).sum(axis=1))
     A = mean + Xi.reshape(-1, d, d)
     b = A @ (2 * draw(parts.arrays(d))) + draw(parts.additive_noises(weights, d))
-    limit = LinearSA.from_samples(A, b, weights).max_step()
+    model = LinearSA.from_samples(A, b, weights)
+    limit, fraction = model.max_step(), draw(fractions)
     if limit == 0:
         raise InputError(f"no step is stable for {mean.tolist()}; its eigenvalues need positive real parts")
-    eta = draw(fractions) * limit
+    while fraction > retreat_to and not _is_solvable(model, fraction * limit):
+        fraction = max(retreat_to, 2 * fraction - 1)
+    eta = fraction * limit
     while light_tails and not has_eighth_moments(A, weights, eta):
         eta *= 0.75
     return draw(parts.built(LinearProblem, A=A, b=b, weights=weights, eta=eta))
+
+
+def _is_solvable(model: LinearSA, eta: float) -> bool:
+    try:
+        return model.solve(eta).trusted_digits >= SOLVABLE_DIGITS
+    except InputError:  # too nearly singular
+        return False
 
 
 def has_eighth_moments(A: Array, weights: Array, eta: float) -> bool:

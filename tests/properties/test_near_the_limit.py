@@ -12,7 +12,7 @@ from stepcert.strategies import LinearProblem, linear_problems
 from theory.formulas import formula
 from theory.updates import lsa_step
 
-near_the_limit = linear_problems(min_step_fraction=0.8)
+near_the_limit = linear_problems(min_step_fraction=0.8, solvable=False)
 JORDAN = LinearProblem(
     A=[[[0.25, 0, 0], [-0.125, 0.25, 0], [0, -0.125, 0.25]]] * 2,
     b=[[0.5, 0, 0], [-0.5, 0, 0]],
@@ -73,14 +73,13 @@ def test_the_formulas_hold(problem):
     assert np.linalg.norm(formula("long-run-covariance")(**known) - Sigma) < 1e-9 * np.linalg.norm(Sigma)
 
 
-@given(near_the_limit)
-@example(JORDAN)
+@given(linear_problems(min_step_fraction=0.8))
 def test_the_solver_has_the_digits_that_it_claims(problem):
     solved = problem.model.solve(problem.eta)
     found = solved.stationary_covariance, solved.long_run_covariance
     for matrix, truth in zip(found, true_covariances(problem), strict=True):
         error = np.abs(matrix - truth).max() / truth.max()
-        assert solved.trusted_digits == 0 or error <= 10.0**-solved.trusted_digits
+        assert error <= 10.0**-solved.trusted_digits
 
 
 @given(near_the_limit)

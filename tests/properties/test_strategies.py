@@ -71,6 +71,12 @@ def test_noise_and_step_stay_in_their_ranges(problem):
     assert 0.9 - 1e-9 < problem.eta / problem.model.max_step() < 0.95 + 1e-9
 
 
+@settings(max_examples=10)
+@given(linear_problems(hurwitz_matrices(kind="defective", min_dimension=4), max_noise=0))
+def test_floating_point_can_solve_even_jordan_blocks(problem):
+    assert problem.model.solve(problem.eta).trusted_digits >= 6
+
+
 @given(linear_problems(hurwitz_matrices(max_dimension=2), light_tails=True))
 def test_light_tails_mean_finite_eighth_moments(problem):
     powers = np.eye(problem.dimension) - problem.eta * problem.A
