@@ -14,8 +14,8 @@ from numerics.simulation.lanes import LANES
 from numerics.simulation.noise import NoiseStream, Seed
 from theory.errors import InputError
 
-# Noise is drawn this many numbers at a time: enough to hide the interpreter, few enough to stay in cache.
-_CHUNK = 2**17
+# Noise is drawn this many numbers at a time: enough that threads seldom meet at the GIL, few enough to cache.
+_CHUNK = 2**18
 
 
 def aligned(*shape: int, dtype: DTypeLike = np.float64) -> NDArray:  # type: ignore[type-arg]

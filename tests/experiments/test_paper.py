@@ -71,7 +71,11 @@ def test_the_rule_catches_a_wrong_setting(monkeypatch):
 def test_stationary_means_match_an_independent_simulation(results, number, means, their_error):
     for ours, theirs in zip(table(results, number).stationary_means, means, strict=True):
         assert abs(ours.value - theirs) < 5 * math.hypot(ours.standard_error, their_error)
-        assert 0 < ours.standard_error < 6 * their_error
+        # The length of an interval implies the long-run variance, and so the error of 32 longer runs.
+        length = [cell for cell in table(results, number).cells if cell.eta == ours.eta][-1]
+        deviation = length.value * math.sqrt(length.n) / (2 * 6.75 * mean_bridge_norm())
+        implied = deviation / math.sqrt(32 * 2 * max(length.n, 25_000))
+        assert abs(ours.standard_error / implied - 1) < 5 / math.sqrt(2 * 31)
 
 
 def test_linear_regression_has_an_exact_mean_and_the_length_that_theory_predicts(results):

@@ -13,7 +13,7 @@ NOISELESS = GaussianLSA([[1.0]], [[0.0]])
 
 
 def test_snapshots_and_sums_across_chunks_and_blocks():
-    times, starts = np.array([0, 1, 7, 8192, 8193, 70_000]), np.arange(37.0)[:, None]
+    times, starts = np.array([0, 1, 7, 16_384, 16_385, 70_000]), np.arange(37.0)[:, None]
     runs = simulate(NOISELESS, 1e-4, times, 37, start=starts)
     decay = (1 - 1e-4) ** times
     np.testing.assert_allclose(runs.iterates[..., 0], starts * decay, rtol=1e-10)
