@@ -70,6 +70,6 @@ def save_certificates(
     files.save_certificates(certificates, Path(path))
 
 
-def recheck(path: str | PathLike[str]) -> Recheck:
+def recheck(path: str | PathLike[str], *, time_limit: float = DEFAULT_TIME_LIMIT) -> Recheck:
     """Check a saved file of certificates in exact arithmetic, with no solver."""
-    return recheck_file(Path(path))
+    return recheck_file(Path(path), time_limit)

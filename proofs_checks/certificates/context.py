@@ -106,8 +106,8 @@ class Context:
                     self.pending.remove(hypothesis)
 
     def assuming(self, fact: Fact) -> Context:
-        # More facts never change the value of an expression without min, max or abs.
-        settled = {expr: value for expr, value in self._values.items() if not expr.branches}
+        # More facts never change the value of a root, nor of an expression without min, max or abs.
+        settled = {e: value for e, value in self._values.items() if e.op == "sqrt" or not e.branches}
         return Context(self.ratios, settled, with_fact(self.facts, fact), self.pending)
 
     def fact(self, comparison: Expr) -> Fact:

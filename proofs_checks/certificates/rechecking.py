@@ -10,18 +10,21 @@ from proofs_checks.certificates.proofs import Certificate
 from proofs_checks.claims.polynomials import TooLargeError
 from proofs_checks.claims.statement import parse_claim
 from proofs_checks.explaining import statement_lines
+from proofs_checks.prover.deadline import Deadline, OutOfTimeError
 
 
 @dataclass(frozen=True)
 class Entry:
     certificate: Certificate | None  # None if it cannot even be read
     fault: str | None
+    out_of_time: bool = False
 
     def __str__(self) -> str:
         if self.certificate is None:
             return f"not valid: {self.fault}"
         claim = self.certificate.claim
-        outcome = f"not valid: {self.fault}. It does not show this:" if self.fault else "valid. It proves:"
+        failure = f"{'not checked' if self.out_of_time else 'not valid'}: {self.fault}. It claims:"
+        outcome = failure if self.fault else "valid. It proves:"
         lines = (f"  {line.text}" for line in statement_lines(parse_claim(claim)))
         return "\n".join([f"{claim.label}: {outcome}", *lines])
 
@@ -48,14 +51,17 @@ class Recheck:
         return {"valid": self.valid, "certificates": entries}
 
 
-def _rechecked(data: Any) -> Entry:
+def _rechecked(data: Any, time_limit: float) -> Entry:
     certificate = None
     try:
-        check_certificate(certificate := from_entry(data))
-    except (InvalidCertificateError, TooLargeError, RecursionError) as error:
+        with Deadline(time_limit).watching():
+            check_certificate(certificate := from_entry(data))
+    except (InvalidCertificateError, TooLargeError, ArithmeticError, RecursionError) as error:
         return Entry(certificate, str(error))
+    except OutOfTimeError as error:
+        return Entry(certificate, str(error), out_of_time=True)
     return Entry(certificate, None)
 
 
-def recheck_file(path: Path) -> Recheck:
-    return Recheck(tuple(map(_rechecked, read_entries(path))))
+def recheck_file(path: Path, time_limit: float) -> Recheck:
+    return Recheck(tuple(_rechecked(data, time_limit) for data in read_entries(path)))

@@ -78,7 +78,7 @@ class _Parser:
             degree = sum(degrees) if expr.op in ("*", "/") else max(degrees)
             self.sizes[expr] = (
                 1 + max(depths),
-                degrees[0] * int(expr.args[1].value) if expr.op == "^" else degree,
+                degrees[0] * max(int(expr.args[1].value), 1) if expr.op == "^" else degree,
             )
         return self.sizes[expr]
 

@@ -1,6 +1,7 @@
 """Expressions as quotients of polynomials with rational coefficients, and back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from functools import reduce
 from itertools import count
 from math import gcd, lcm
@@ -16,6 +17,8 @@ Poly: TypeAlias = fmpq_mpoly
 Ratio: TypeAlias = tuple[Poly, Poly]
 
 MAX_TERM_PRODUCTS = 2_000_000
+# Called before each costly operation, so that a time limit can end one that is made of thousands.
+watchdog: ContextVar[Callable[[], object]] = ContextVar("watchdog", default=lambda: None)
 
 
 class TooLargeError(Exception):
@@ -23,6 +26,7 @@ class TooLargeError(Exception):
 
 
 def times(a: Poly, b: Poly) -> Poly:
+    watchdog.get()()
     if len(a) * len(b) > MAX_TERM_PRODUCTS:
         raise TooLargeError("the polynomials grow too large; use fewer parameters or lower powers")
     return a * b
@@ -40,6 +44,7 @@ def content(poly: Poly) -> fmpq:
 
 def key(poly: Poly) -> str:
     """The same text for all positive multiples of a polynomial."""
+    watchdog.get()()
     return str(poly / content(poly))
 
 

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 _USUAL_NAMES = {
     "eta": ("lr", "alpha", "step", "stepsize", "step_size", "learning_rate", "h"),
     "m": ("mu",),
+    "x": ("theta", "w"),
     "gamma": ("discount",),
 }
 _NOT_SUPPORTED = {

@@ -1,6 +1,8 @@
 """The time that one claim may take."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from theory.errors import InputError
 
@@ -17,6 +19,17 @@ class Deadline:
             raise InputError(f"the time limit must be a positive number of seconds, not {seconds}")
         self.seconds = seconds
         self._end = time.monotonic() + seconds
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Let polynomial arithmetic, too, stop when the time is up."""
+        from proofs_checks.claims.polynomials import watchdog
+
+        token = watchdog.set(self.remaining)
+        try:
+            yield
+        finally:
+            watchdog.reset(token)
 
     def remaining(self) -> float:
         """Seconds left; OutOfTimeError if there are none."""

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+from flint import fmpq
+
 from proofs_checks.certificates.checker import check_implication
 from proofs_checks.certificates.context import Fact, Implication
 from proofs_checks.certificates.proofs import Argument
-from proofs_checks.claims.exact import Point, evaluate, holds, is_whole
+from proofs_checks.claims.exact import Number, Point, evaluate, holds, is_whole
 from proofs_checks.claims.expressions import ZERO, Expr, parts
 from proofs_checks.prover.cases import Case, CaseTree
 from proofs_checks.prover.deadline import Deadline, OutOfTimeError
@@ -17,6 +19,7 @@ from proofs_checks.prover.search import Search
 
 # Each round allows more nested case splits, and gives z3 more seconds on what it has not answered.
 _ROUNDS = [(-1, 0.5), (0, 0.5), (1, 1), (2, 1), (3, 2), (4, 2), (6, 4), (8, 8), (12, 16), (20, 64), (40, 1e6)]
+_PINNED = [("1", "4"), ("1", "1"), ("1/4", "9/16"), ("1", "100"), ("1/100", "1/4")]
 _FALSE = Expr("<", ZERO, ZERO)
 
 
@@ -47,6 +50,7 @@ class _Decider:
         self.tree = CaseTree(implication, self.search, exact_roots)
         self.unanswered = False  # whether z3 failed to rule out a counter-model in the last round
         self.unusable: set[tuple[Case, int]] = set()
+        self.irrational = False  # whether a counter-model needed more than square roots
 
     def prove(self, depth: int) -> bool:
         for case, i, goal in _open_goals(self.tree):
@@ -62,13 +66,25 @@ class _Decider:
             if (case, i) in self.unusable:
                 continue
             answer = self.search.ask([*case.region.plain, goal.negated], case.region, seconds)
-            sample = None if answer.model or answer.impossible else case.region.counter_sample(goal)
-            if model := answer.model or (sample and tuple(Fraction(str(value)) for value in sample)):
+            if model := answer.model or (None if answer.impossible else self._guess(case, goal, seconds)):
                 point = small_point(case, goal.negated, model, self.whole, self.search)
                 if point is not None and self._breaks(point):
                     return point
                 self.unusable.add((case, i))
+                self.irrational |= None in model
             self.unanswered |= not (model or answer.impossible)
+        return None
+
+    def _guess(self, case: Case, goal: Fact, seconds: float) -> tuple[Number | None, ...] | None:
+        """Where z3 is lost: a sample, or its answer with two parameters pinned to squares, as m and L."""
+        if sample := case.region.counter_sample(goal):
+            return tuple(Fraction(str(value)) for value in sample)
+        for values in _PINNED:
+            gaps = [x - fmpq(value) for x, value in zip(goal.poly.context().gens()[1:], values, strict=False)]
+            pins = [Fact(sign * gap, False) for gap in gaps for sign in (1, -1)]
+            facts = [*pins, *case.region.plain, goal.negated]
+            if model := self.search.ask(facts, case.region, seconds / len(_PINNED)).model:
+                return model
         return None
 
     def _breaks(self, point: Point) -> bool:
@@ -124,9 +140,11 @@ def find_point(
     for _, seconds in _ROUNDS:
         if (point := decider.refute(seconds)) is not None:
             return point
-        if not decider.unanswered and (whole or not decider.unusable):
+        if not (decider.unanswered or decider.irrational) and (whole or not decider.unusable):
             return None
-    raise UndecidedError("z3 cannot tell whether the conditions can be met; simplify them")
+    raise UndecidedError(
+        "z3 could not find parameters in square roots, nor rule them out; simplify the claim"
+    )
 
 
 def sampled_points(variables: Sequence[str], condition: Expr, whole: Sequence[Expr] = ()) -> Iterator[Point]:

@@ -94,29 +94,34 @@ def _near_the_limit(claim: Claim, limit: Expr, block: Matrix) -> Claim:
     )
 
 
+def _certified(claim: Claim, exact_roots: bool, deadline: Deadline) -> Certificate:
+    statement = parse_claim(claim)
+    arguments = decide(implication_of(statement), deadline, exact_roots=exact_roots).arguments
+    if arguments is None:
+        raise UndecidedError("the closed form fails at some parameters; restrict them with given")
+    start = witness(statement.variables, statement.hypotheses, deadline, statement.whole)
+    return Certificate(claim, start, arguments)
+
+
 def tight_rate(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> TightRate:
     """A quadratic loss or a one-state MDP attains the factor; the certificate shows that it suffices."""
     deadline = Deadline(time_limit)
     claim = replace(claim, when=None, rate="0", offset=None, contracts=False)
     statement, formula, note = parse_claim(claim), None, None
     try:
-        validate(statement, deadline)
-        reduction = reduce_claim(statement)
-        first, second = (_least_rate(block, reduction.metric) for block in reduction.blocks)
-        formula = _larger(first, second, statement, deadline)
-        claim = replace(claim, rate=text(formula))
-        if claim.family == "sgd-moment":
-            claim = _near_the_limit(claim, formula, reduction.blocks[0])
-            note = (
-                f"a limit: for every {claim.when}, the rate {claim.rate} holds with the offset {claim.offset}"
-            )
-        statement = parse_claim(claim)
-        decision = decide(implication_of(statement), deadline, exact_roots=len(reduction.metric) == 1)
-        if decision.arguments is None:
-            raise UndecidedError("the closed form fails at some parameters; restrict them with given")
-        start = witness(statement.variables, statement.hypotheses, deadline, statement.whole)
+        with deadline.watching():
+            validate(statement, deadline)
+            reduction = reduce_claim(statement)
+            first, second = (_least_rate(block, reduction.metric) for block in reduction.blocks)
+            formula = _larger(first, second, statement, deadline)
+            claim = replace(claim, rate=text(formula))
+            if claim.family == "sgd-moment":
+                claim = _near_the_limit(claim, formula, reduction.blocks[0])
+                note = (
+                    f"a limit: for every {claim.when}, the rate {claim.rate} holds with offset {claim.offset}"
+                )
+            certificate = _certified(claim, len(reduction.metric) == 1, deadline)
     except NO_DECISION as error:
         guess = f"the rate seems to be {text(formula)}, but that is not proved: " if formula else ""
         return TightRate(claim.label, Verdict.UNDECIDED, note=f"{guess}{error}")
-    certificate = Certificate(claim, start, decision.arguments)
     return TightRate(claim.label, Verdict.PROVED, formula, certificate, note, ("certificate",))

@@ -16,11 +16,11 @@ from proofs_checks.certificates.context import Implication, alternatives
 from proofs_checks.certificates.proofs import Certificate
 from proofs_checks.claims.claim import Claim
 from proofs_checks.claims.exact import Point, describe
-from proofs_checks.claims.expressions import ZERO, Expr, all_of, conjuncts, names
+from proofs_checks.claims.expressions import ZERO, Expr, all_of, conjuncts, names, replaced
 from proofs_checks.claims.polynomials import Poly, key
 from proofs_checks.claims.printing import text, to_sympy
 from proofs_checks.claims.reduction import reduce_claim
-from proofs_checks.claims.statement import parse_claim
+from proofs_checks.claims.statement import ETA, parse_claim
 from proofs_checks.prover.bounds import BoundWriter, StepBound
 from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT, Deadline
 from proofs_checks.prover.decide import UndecidedError, decide, find_point, sampled_points
@@ -62,7 +62,7 @@ class SharpestStep:
         lines = [f"{self.label}: {self.steps.text}", "  A certificate proves the claim for these steps."]
         if self.beyond:
             lines += [
-                "  A second shows that every longer step is broken by some instance. One is:",
+                "  A second shows that an instance breaks each longer step that is allowed, as here:",
                 *(f"    {line}" for line in self.beyond.lines()),
             ]
         return "\n".join([*lines, *([f"  Note: {self.note}."] if self.note else [])])
@@ -79,19 +79,40 @@ class SharpestStep:
         }
 
 
+def _fixes_a_parameter(condition: Expr) -> bool:
+    return condition.op == "==" and condition.args[0].op == "symbol" and not names(condition.args[1])
+
+
 class _Finder:
     def __init__(self, claim: Claim, deadline: Deadline) -> None:
         self.claim, self.deadline = claim, deadline
         self.statement = statement = parse_claim(claim)
-        self.first = validate(statement, deadline)
-        self.limits = limits = [c for c in conjuncts(statement.given) if "eta" in names(c)]
-        self.domain = all_of(c for c in conjuncts(statement.hypotheses) if c not in limits)
-        self.interior = all_of(Expr("<", *c.args) if c.op == "<=" else c for c in self.domain.args)
-        self.valid = all_of([*reduce_claim(statement).block_conditions, *limits])
-        self.thresholds = Thresholds(self.valid.args, deadline)
+        validate(statement, deadline)
+        hypotheses = conjuncts(statement.hypotheses)
+        self.limits = [c for c in hypotheses if "eta" in names(c) and c != Expr("<", ZERO, ETA)]
+        self.domain = all_of(c for c in hypotheses if c not in self.limits)
+        self.edges = self.find_edges()
+        self.interior = all_of([self.domain, *(Expr("<", *edge.args) for edge in self.edges)])
+        self.first = witness(statement.variables, self.interior, deadline, statement.whole)
+        self.valid = all_of([*reduce_claim(statement).block_conditions, *self.limits])
+        fixed = {c.args[0]: c.args[1] for c in self.domain.args if _fixes_a_parameter(c)}
+        self.thresholds = Thresholds(replaced(self.valid, fixed).args, deadline)
         self.writer = BoundWriter(self.thresholds.ratios, self.domain, self.first, deadline)
         self.ends: dict[str, Poly] = {}
         self.beyond: Counterexample | None = None
+
+    def find_edges(self) -> list[Expr]:
+        """Weak inequalities, such as m <= L, that can all be strict. B = 1 is no edge, as B is whole."""
+        variables, whole = self.statement.variables, self.statement.whole
+        edges: list[Expr] = []
+        for part in self.domain.args:
+            if part.op == "<=" and not set(names(part)) & set(names(*whole)):
+                inside = all_of([self.domain, *(Expr("<", *edge.args) for edge in (*edges, part))])
+                if any(sampled_points(variables, inside, whole)) or find_point(
+                    variables, inside, self.deadline, whole
+                ):
+                    edges.append(part)
+        return edges
 
     def learn(self, point: Point) -> bool:
         """Note what ends the valid steps at these parameters; say whether that is new."""
@@ -171,7 +192,8 @@ class _Finder:
                     raise UndecidedError(
                         f"a longer step is valid too at {describe(point)}; narrow the parameters with given"
                     )
-                notes.append(f"longer steps are valid only on the edge of the domain, as at {describe(edge)}")
+                where = " or ".join(text(Expr("==", *part.args)) for part in self.edges)
+                notes.append(f"some longer steps are valid, but only where {where}, as at {describe(edge)}")
         except NO_DECISION as error:
             raise UndecidedError(
                 f"{steps.text} is proved to suffice, but not to be the limit: {error}"
@@ -184,7 +206,9 @@ class _Finder:
 
 def sharpest_step(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> SharpestStep:
     require_bound(claim)
+    deadline = Deadline(time_limit)
     try:
-        return _Finder(replace(claim, when=None), Deadline(time_limit)).settle()
+        with deadline.watching():
+            return _Finder(replace(claim, when=None), deadline).settle()
     except NO_DECISION as error:
         return SharpestStep(claim.label, Verdict.UNDECIDED, note=str(error))

@@ -112,4 +112,8 @@ def in_words(stretches: Sequence[Stretch]) -> str:
         else:
             ranges.append([stretch.start, stretch.end])
     words = [f"from {start:.6g} {'on' if end is None else f'to {end:.6g}'}" for start, end in ranges]
-    return f"the valid steps run {' and '.join(words)}" if words else "no range of steps is valid"
+    return (
+        f"the valid steps run {' and '.join(words)}"
+        if words
+        else "no range of steps is valid, though a single step may be"
+    )

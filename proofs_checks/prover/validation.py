@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from proofs_checks.claims.exact import Point, describe
-from proofs_checks.claims.expressions import ZERO, Expr, all_of, conjuncts, names, parts
+from proofs_checks.claims.exact import Point, describe, evaluate, holds, is_whole
+from proofs_checks.claims.expressions import ONE, ZERO, Expr, all_of, conjuncts, names, parts
 from proofs_checks.claims.polynomials import simplified
 from proofs_checks.claims.printing import text
 from proofs_checks.claims.reduction import reduce_claim
@@ -81,17 +81,22 @@ def witness(
     return point
 
 
+def _is_a_count(constant: Expr) -> bool:
+    return holds(Expr("<=", ONE, constant), {}) and is_whole(evaluate(constant, {}))
+
+
 def validate(statement: Statement, deadline: Deadline) -> Point:
     """Raise InputError if the claim means nothing; else return parameters that meet its hypotheses."""
     variables, hypotheses = statement.variables, statement.hypotheses
-    reduction = reduce_claim(statement)
+    if not names(statement.batch) and not _is_a_count(statement.batch):
+        raise InputError(f"batch is {text(statement.batch)}, but must be a whole number of at least 1")
     conditions = [("batch", statement.domain), ("given", statement.given), ("when", statement.when)]
     require_defined_conditions(conditions, variables, all_of([]), deadline)
     point = witness(variables, hypotheses, deadline, statement.whole)
     values = [("rate", statement.rate), ("offset", statement.offset), ("distance", statement.distance)]
     for where, expr in (*values, *(("update", rule) for rule in statement.update.values())):
         require_defined(where, expr, variables, hypotheses, deadline)
-    for condition in reduction.definite_distance:
+    for condition in reduce_claim(statement).definite_distance:
         minor = simplified(condition.args[1])
         if minor.op == "number" and minor.value:
             continue

@@ -105,8 +105,9 @@ def verify_claim(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> Result
     deadline, statement = Deadline(time_limit), parse_claim(claim)
     require_bound(claim)
     try:
-        witness = validate(statement, deadline)
-        decision = decide(implication_of(statement), deadline, statement.whole, statement.hints)
+        with deadline.watching():
+            witness = validate(statement, deadline)
+            decision = decide(implication_of(statement), deadline, statement.whole, statement.hints)
     except NO_DECISION as error:
         return Result(claim, Verdict.UNDECIDED, reason=str(error))
     if decision.arguments is not None:

@@ -5,19 +5,23 @@ from typing import Annotated
 
 import typer
 
+from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
+from stepcert.cli.claim_options import TimeLimit
 from stepcert.cli.output import ExitCode, JsonFlag, print_json
 
 
 def recheck(
     certificate: Annotated[Path, typer.Argument(help="A file saved with --certificate.")],
+    time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:
     """Print what a saved certificate proves, and check it with no solver."""
     from stepcert import claims
 
-    outcome = claims.recheck(certificate)
+    outcome = claims.recheck(certificate, time_limit=time_limit)
     if as_json:
         print_json(outcome.to_json())
     else:
         print(outcome)
-    raise typer.Exit(ExitCode.OK if outcome.valid else ExitCode.UNEXPECTED)
+    if faults := [entry for entry in outcome.entries if entry.fault]:
+        raise typer.Exit(ExitCode.UNDECIDED if all(e.out_of_time for e in faults) else ExitCode.UNEXPECTED)

@@ -77,6 +77,7 @@ def test_certificate_and_recheck(cli, tmp_path):
     assert cli("verify", *TRUE, "--certificate", path).exit_code == 0
     run = cli("recheck", path)
     assert run.exit_code == 0 and "eta <= 1/L" in run.stdout
+    assert cli("recheck", path, "--time-limit", 1e-9).exit_code == 3
     path.write_text(path.read_text().replace("eta <= 1/L", "eta <= 2/L"))
     run = cli("recheck", path, "--json")
     assert run.exit_code == 1 and json.loads(run.stdout)["valid"] is False

@@ -74,6 +74,12 @@ def agree(found, expected):
             False,
         ),
         ("q-contraction", {"rate": "1 - eta + eta*gamma", "when": "eta < 1/100"}, 1, False),
+        (
+            "sgd-moment",
+            PAPER | {"offset": "eta*d*S", "given": "S == 0 and C == 0"},
+            (2 * L - m) / L**2,
+            False,
+        ),
         ("q-contraction", CONTRACTS, 2 / (1 + gamma), True),
         ("q-contraction", {"rate": "abs(1 - eta) + eta*gamma"}, oo, True),
         ("q-contraction", {"rate": "sqrt(1 - eta*(1 - gamma))", "given": "eta <= 1"}, 1, False),
@@ -99,6 +105,10 @@ def test_sharpest_gives_an_instance_past_the_bound():
     [
         ({"rate": "(1 - eta*m)^2"}, "no range of steps is valid"),
         (STRONG | {"rate": "0.99"}, "no interval from 0: .* the valid steps run from"),
+        (
+            CONTRACTS | {"parameters": "a", "given": "a > 0 and m == L", "update": "x - min(eta, a)*grad(x)"},
+            "not to be the limit|no single closed form",
+        ),
         ({"rate": "1 - eta*m - eta^4*m^4"}, "no closed form"),
         (PROXIMAL | PAPER | {"time_limit": 0.3}, "time limit"),
     ],

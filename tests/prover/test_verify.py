@@ -35,6 +35,7 @@ NEIGHBOURS = [
     ({"rate": "1 - eta*m"}, "eta*L^2 + eta^2*L^3 <= m", "eta*L^2 - eta^2*L^3 <= m"),
     ({"rate": "1 - eta*m"}, "eta == m/(sqrt(2)*L^2)", "eta == sqrt(2)*m/L^2"),
     ({"rate": "sqrt(1 - eta*m)"}, "eta <= m/L^2", "eta <= 1/L"),
+    (STRONG | {"rate": "sqrt(abs(1 - eta*m))"}, "eta <= 1/L", "eta <= 2/L"),
     ({"contracts": True}, "m == L and eta < 2/L", "m == L and eta <= 2/L"),
     (CONVEX | {"rate": "1 - eta*m"}, "eta <= 1/sqrt(L^2 + m^2)", "eta <= 1/sqrt(L*m)"),
     (CONVEX | {"rate": "1 - eta*m"}, "eta <= 1/L or m == L and eta <= 1/m", "eta <= 1/L or eta <= 1/m"),
@@ -110,6 +111,34 @@ def test_the_solver_is_not_trusted(monkeypatch, answer):
     when = "m/L^2 < eta <= 1.000001*m/L^2 or eta <= m/L^2"
     result = stepcert.verify("sgd-contraction", when=when, rate="1 - eta*m", time_limit=0.5)
     assert result.verdict == "undecided" and not result.checked_by and not result
+
+
+def test_huge_conditions_keep_to_the_time_limit():
+    start = time.process_time()
+    when = " and ".join(f"(eta + m + L + {i})^40 > 0" for i in range(1, 300))
+    assert stepcert.verify("sgd-contraction", when=when, rate="1", time_limit=0.3).verdict == "undecided"
+    assert time.process_time() - start < 5
+
+
+def test_conditions_that_only_a_cube_root_meets_are_not_called_empty():
+    result = stepcert.verify("sgd-moment", when="eta^3 == 1/1000/d and d == 2", contracts=True)
+    assert result.verdict == "undecided"
+
+
+@pytest.mark.slow
+def test_nested_roots_are_refuted_at_a_square_condition_number():
+    result = stepcert.verify(
+        "sgd-contraction",
+        parameters="b",
+        given="b == (sqrt(L) - sqrt(m))/(sqrt(L) + sqrt(m))",
+        update={"x": "x + b*v - eta*grad(x + b*v)", "v": "b*v - eta*grad(x + b*v)"},
+        distance="L*norm2(x) + m*norm2(x + (sqrt(L/m) - 1)*v) + L*norm2(v)",
+        when="eta == 1/L",
+        rate="1 - sqrt(m/L)",
+        time_limit=120,
+        **STRONG,
+    )
+    assert result.verdict == "refuted"
 
 
 def test_a_hard_claim_ends_undecided_soon_after_its_time_limit(hard_claim):
