@@ -3,31 +3,21 @@
 stepcert's time covers building the model, deciding stability and bounding the error. The peers only solve.
 """
 
-import subprocess
-import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from scipy.linalg import solve_discrete_lyapunov
+from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import Row, seconds
+from benchmarks.timing import Row, peak_megabytes, seconds
 from stepcert import LinearSA
 
 GOALS = {20: 2, 100: 50}
 # The loop converges faster, and GMRES slower, the less the noise has to do with the limit.
 NOISES = {"mild": 0.5, "strong": 1.5}
-MEMORY_GOAL = 2.0  # GB
-
-# Runs the command, then reports the peak memory of this process alone.
-_MEASURED = """
-import atexit, re, sys
-from stepcert.cli import main
-peak = lambda: re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
-atexit.register(lambda: print(peak(), file=sys.stderr))
-main()
-"""
 
 
 def problem(d, noise=0.5, factors=3):
@@ -76,12 +66,9 @@ def against_peers(d, noise):
 
 def command(job, *arguments):
     start = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, "-c", _MEASURED, "covariance", *map(str, arguments)], capture_output=True, check=True
-    )
+    peak = peak_megabytes("covariance", *arguments)
     yield Row(f"`covariance`, {job}", time.perf_counter() - start)
-    peak = int(done.stderr.split()[-1]) * 1024 / 1e9
-    yield Row(f"`covariance`, {job}: peak memory", peak, "the limit", MEMORY_GOAL, 1, unit="GB")
+    yield Row(f"`covariance`, {job}: peak memory", peak, "the limit", 2000, 1, unit="MB")
 
 
 def large_inputs():
@@ -98,4 +85,8 @@ def run():
     for d in (1, 5, 20, 100):
         for noise in NOISES if d in GOALS else ["mild"]:
             yield from against_peers(d, noise)
+    # The thread pools of NumPy and SciPy contend, which slows the loop most; so time it without them too.
+    with threadpool_limits(1):
+        for noise in NOISES:
+            yield from (replace(row, job=f"{row.job}, one thread") for row in against_peers(100, noise))
     yield from large_inputs()

@@ -1,23 +1,18 @@
 """Tables 4 to 9 beside a scalar Numba loop that takes the same steps and estimates nothing."""
 
-import os
-import subprocess
-import sys
 import time
 from functools import partial
-from tempfile import TemporaryDirectory
 
 import numba
 import numpy as np
 
 import stepcert
-from benchmarks.timing import Row, seconds
+from benchmarks.timing import Row, peak_megabytes, seconds
 from numerics.experiments.settings import PAPER
 from numerics.models import MDP, LogisticRegression
 from numerics.simulation.executors import cores
 
 PEER = "scalar Numba, no estimator"
-COMMAND = [sys.executable, "-m", "stepcert", "reproduce", "--workers", "2"]
 SAMPLED_STEPS = 2_000_000  # the loops are timed on this many steps of each table, and scaled up
 
 
@@ -77,43 +72,26 @@ def bits_seconds():
     return each * sum(count * (s.model.normals / 4 + s.model.uniforms) for s, count in steps.items())
 
 
-def peak_megabytes(replications):
-    # A child inherits its parent's ru_maxrss, so a small process starts the command and reports on it.
-    watcher = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    command = [*COMMAND, "--replications", str(replications)]
-    peak = int(subprocess.check_output([sys.executable, "-c", watcher, *command]))
-    return peak / (2**20 if sys.platform == "darwin" else 2**10)
-
-
 def cpu_and_wall(workers):
     before = time.process_time()
     wall = seconds(lambda: stepcert.reproduce(workers=workers), 1)
     return time.process_time() - before, wall
 
 
-def run(memory=True):
+def run():
     stepcert.reproduce(replications=2)
     step = {number: scalar_step_seconds(setting) for number, setting in PAPER.items()}
     baseline = sum(step[k] * len(s.etas) * s.ns[-1] * s.replications for k, s in PAPER.items())
     rounds = [(cpu_and_wall(1), cpu_and_wall(2)) for _ in range(3)]
     (_, one_core), (used, two_cores) = np.median(rounds, axis=0)
     yield Row("all six tables with estimators, CPU", used, PEER, baseline, 8)
-    yield Row("the same", used, "their random bits alone", bits_seconds())
+    yield Row("all six tables with estimators, CPU", used, "their random bits alone", bits_seconds())
     if cores() > 1:
         yield Row("all six tables on two cores, wall", two_cores, "one core", one_core, 1.8)
     for number, setting in list(PAPER.items())[:-1]:
         n = setting.ns[-1]
         alone = cpu(partial(stepcert.study, number, eta=setting.etas[0], n=n, replications=1000), 3)
         yield Row(f"one setting: {setting.title}, n = {n:,}, CPU", alone, PEER, step[number] * n * 1000, 4)
-    with TemporaryDirectory() as cache:
-        command = partial(
-            subprocess.check_output, [*COMMAND, "--json"], env=os.environ | {"NUMBA_CACHE_DIR": cache}
-        )
-        yield Row("`stepcert reproduce`, first run, wall", seconds(command, 1))
-        yield Row("`stepcert reproduce`, later runs, wall", seconds(command, 1))
-    for replications in (1_000, 10_000) if memory else ():
-        peak = peak_megabytes(replications)
+    for replications in (1_000, 10_000):
+        peak = peak_megabytes("reproduce", "--workers", 2, "--replications", replications)
         yield Row(f"peak memory, {replications:,} replications", peak, "limit", 500, 1, "MB")

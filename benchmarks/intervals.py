@@ -1,7 +1,5 @@
 """Intervals from a user's iterates, beside the ways in which one would write them with NumPy and SciPy."""
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -10,7 +8,7 @@ import pandas as pd
 from scipy import fft
 
 import stepcert
-from benchmarks.timing import Row, seconds
+from benchmarks.timing import Row, peak_megabytes, seconds
 
 N, D = 1_000_000, 20
 
@@ -51,17 +49,6 @@ def beside(job, ours, peer, theirs, goal):
     return Row(job, seconds(ours), peer, seconds(theirs, repeats=3), goal)
 
 
-def peak_megabytes(path):
-    """Of `stepcert infer`, started by a small process: a child's peak counts its parent's memory too."""
-    command = [sys.executable, "-m", "stepcert", "infer", str(path)]
-    measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, capture_output=True); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    peak = int(subprocess.check_output([sys.executable, "-c", measure, *command]))
-    return peak / (1e6 if sys.platform == "darwin" else 1e3)
-
-
 def files(x, folder):
     csv, npy = folder / "run.csv", folder / "run.npy"
     np.savetxt(csv, x[:100_000], delimiter=",", fmt="%.17g")
@@ -76,14 +63,14 @@ def files(x, folder):
     with csv.open("ab") as file:
         for _ in range(2_000_000_000 // len(text)):
             file.write(text)
-    yield Row("peak memory on a 2 GB CSV file", peak_megabytes(csv), "the limit", 500, 1, "MB")
+    yield Row("peak memory on a 2 GB CSV file", peak_megabytes("infer", csv), "the limit", 500, 1, "MB")
     csv.unlink()
     with npy.open("wb") as file:
         header = {"descr": "<f8", "fortran_order": False, "shape": (13 * N, D)}
         np.lib.format.write_array_header_1_0(file, header)
         for _ in range(13):
             x.tofile(file)
-    yield Row("peak memory on a 2 GB .npy file", peak_megabytes(npy), "the limit", 500, 1, "MB")
+    yield Row("peak memory on a 2 GB .npy file", peak_megabytes("infer", npy), "the limit", 500, 1, "MB")
 
 
 def run():

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from proofs_checks.certificates import files
 from proofs_checks.certificates.rechecking import Recheck, recheck_file
@@ -15,8 +15,6 @@ from proofs_checks.prover.sharpest import SharpestStep, sharpest_step
 from proofs_checks.prover.verify import Result, verify_claim
 from proofs_checks.verdicts import Verdict
 from theory.errors import InputError
-
-Outcome = TypeVar("Outcome", Result, SharpestStep, TightRate)
 
 
 def _claim(claim: str | Claim, keys: dict[str, Any]) -> Claim:

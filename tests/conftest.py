@@ -7,6 +7,10 @@ from typer.testing import CliRunner
 from stepcert.cli import app
 from theory.errors import InputError
 
+# Parallel workers fill the cores already, and BLAS threads that wait for one spin.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 pytest_plugins = ["pytester"]
 
 # No deadline: the first example may wait for Numba to compile.

@@ -11,7 +11,7 @@ from numerics.covariance import inputs
 from numerics.covariance.laws import GaussianRegression, Law, Moments, Rows, Samples
 from numerics.covariance.matrices import Array
 from numerics.covariance.transitions import Transitions
-from theory.errors import InputError
+from theory.errors import InputError, checked_count
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ def moments(A: Any, factors: Any, sigma_star: Any, theta_star: Any) -> Recipe:
 
 def gaussian_regression(design: Any, noise_variance: Any, theta_star: Any) -> Recipe:
     if np.isscalar(design):
-        H = np.eye(inputs.whole_number("the dimension", design, 1, inputs.MAX_DIMENSION))
+        H = np.eye(checked_count("the dimension", design, 1, inputs.MAX_DIMENSION))
     else:
         H = inputs.square("the design covariance", design)
         H = inputs.covariance_matrix("the design covariance", H, len(H))

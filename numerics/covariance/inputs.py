@@ -1,13 +1,13 @@
 """Checks on what users hand to `LinearSA`. Each error names the argument, the cause and the mend."""
 
 from fractions import Fraction
-from numbers import Integral, Rational
+from numbers import Rational
 from typing import Any
 
 import numpy as np
 
 from numerics.covariance.matrices import EPSILON, Array, diagonal_scale, inverse, symmetric_part
-from theory.errors import InputError
+from theory.errors import InputError, listed
 
 MAX_DIMENSION = 2000
 LARGEST_ENTRY = 1e60  # fourth powers must not overflow
@@ -115,13 +115,6 @@ def step_size(eta: Any) -> float:
     return float(value)
 
 
-def whole_number(name: str, value: Any, least: int, most: int = 10**18) -> int:
-    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if not whole or not least <= value <= most:
-        raise InputError(f"{name} is {value!r}; it must be a whole number from {least:,} to {most:,}")
-    return int(value)
-
-
 def checked_inverse(A: Array, magnitude: Array) -> Array:
     """A⁻¹, unless rounding relative to `magnitude` could make A singular, whatever the units."""
     if A.any() and abs(A).max() < LARGEST_ENTRY**-2:
@@ -157,8 +150,7 @@ def require_independent_columns(gram: Array, names: tuple[str, ...]) -> None:
     if values[0] <= 50 * EPSILON * values[-1]:
         shares = abs(vectors[:, 0])
         involved = [repr(names[k]) for k in np.flatnonzero(shares > 1e-5 * shares.max())]
-        listed = ", ".join(involved[:12]) + (f" and {len(involved) - 12} more" if len(involved) > 12 else "")
         raise InputError(
-            f"the columns {listed} are collinear to working precision, so θ* is not determined; "
-            "drop one of them, or centre them if they vary little about their means"
+            f"the columns {listed(involved, 12)} are collinear to working precision, "
+            "so θ* is not determined; drop one of them, or centre them if they vary little about their means"
         )

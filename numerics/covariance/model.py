@@ -19,7 +19,7 @@ from numerics.covariance.matrices import Array, after_steps
 from numerics.covariance.solvers import solver
 from numerics.covariance.stability import CONFIRMED_DIGITS, Limit
 from numerics.covariance.stationary import Solution, Stationary
-from theory.errors import InputError, UnstableStepError
+from theory.errors import InputError, UnstableStepError, checked_count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 Step = float | Fraction | str
 Numbers = Any  # arrays or nested lists of floats, fractions or strings such as "1/3"
 _FEW_DIGITS = 3
+_MOST_STEPS = 10**18
 
 
 class LinearSA:
@@ -196,7 +197,7 @@ class LinearSA:
 
     def lag_covariance(self, eta: Step, lag: int) -> Array:
         """cov(θ₀, θ_lag) = E[(θ₀ − θ*)(θ_lag − θ*)ᵀ] = Λ((I − ηA)ᵀ)^lag; a negative lag transposes it."""
-        lag = inputs.whole_number("lag", lag, -(10**18))
+        lag = checked_count("lag", lag, -_MOST_STEPS, _MOST_STEPS)
         solution = self._trusted_solution(eta)
         later = after_steps(-solution.eta * self.law.A, abs(lag), solution.Lambda)
         return later if lag < 0 else later.T
@@ -209,7 +210,7 @@ class LinearSA:
     @np.errstate(all="ignore")
     def average(self, eta: Step, n: int, start: Numbers = None) -> Average:
         """The exact bias and covariance of (θ₁ + … + θₙ)/n, from θ₀ = start (0 by default)."""
-        n, offset = inputs.whole_number("n", n, 1), self._offset(start)
+        n, offset = checked_count("n", n, 1, _MOST_STEPS), self._offset(start)
         return average(self._solution(eta), n, offset)
 
     @np.errstate(all="ignore")
@@ -217,7 +218,7 @@ class LinearSA:
         """The step, to about 1%, at which `average(eta, n, start)` has the least mean squared error."""
         from numerics.covariance.tuning import best_step
 
-        n, offset = inputs.whole_number("n", n, 1), self._offset(start)
+        n, offset = checked_count("n", n, 1, _MOST_STEPS), self._offset(start)
         if not self.limit.step:
             raise self.refusal()
         if abs(offset).max() <= 1e-12 * abs(self.law.theta_star).max():
@@ -235,8 +236,8 @@ class LinearSA:
 
     def simulate(self, eta: Step, *, replications: int = 64, seed: int = 0) -> Simulated:
         """Λ and Σ from runs of the recursion itself, with standard errors. Moments get Gaussian noise."""
-        replications = inputs.whole_number("replications", replications, 2, 10**6)
-        seed = inputs.whole_number("seed", seed, 0)
+        replications = checked_count("replications", replications, 2, 10**6)
+        seed = checked_count("the seed", seed, 0)
         step, eigenvalues = self._solution(eta).eta, self._dynamics.noiseless.eigenvalues
         return simulate_covariances(self.law, step, self.limit.step, eigenvalues, replications, seed)
 

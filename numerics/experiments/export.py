@@ -8,7 +8,7 @@ from pathlib import Path
 
 from numerics.experiments.results import Cell, Results, Table
 from numerics.experiments.settings import Setting
-from numerics.saving import replacing
+from numerics.saving import replacing, save_figure
 
 CELLS = "cells.csv"
 GRID_FIGURE = "figure-1"
@@ -48,8 +48,7 @@ def save(results: Results, folder: Path) -> list[Path]:
             scratch.write_text(latex_table(table), encoding="utf-8")
     for name, figure in results.figures().items():
         for suffix in _IMAGE_FORMATS:
-            with replacing(folder / f"{name}.{suffix}") as scratch:
-                figure.savefig(scratch, dpi=150)
+            save_figure(figure, folder / f"{name}.{suffix}")
     return [folder / name for name in file_names([table.setting for table in results.tables])]
 
 

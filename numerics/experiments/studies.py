@@ -19,12 +19,12 @@ from numerics.experiments.settings import PAPER, Setting
 from numerics.experiments.trials import path_bytes
 from numerics.intervals import critical_value
 from numerics.models import MDP, LinearRegression, LogisticRegression, Model, OwnStep, grid_world
-from numerics.models.base import checked_array, checked_count
+from numerics.models.base import checked_array
 from numerics.models.own import NoiseFunction, StepFunction
 from numerics.simulation import open_executor
 from numerics.simulation.executors import cores
 from numerics.simulation.runs import checked_eta
-from theory.errors import InputError
+from theory.errors import InputError, checked_count
 
 FEWEST_STEPS, MOST_STEPS = 4, 10**7
 MOST_REPLICATIONS = 10**9

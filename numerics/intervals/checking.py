@@ -1,7 +1,7 @@
 """Checks on what users hand to the estimators."""
 
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 
@@ -38,17 +38,8 @@ def check_level(level: float) -> None:
         raise InputError(f"level is {level!r}; give a probability between 0 and 1, such as 0.95")
 
 
-def check_whole(name: str, value: object, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} is {value!r}; give a whole number, at least {least}")
-
-
 def default_name(position: int) -> str:
     return f"x{position + 1}"
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def check_weights(contrasts: object, columns: int) -> Floats:

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from numerics.intervals.checking import check_level, check_whole
-from theory.errors import InputError
+from numerics.intervals.checking import check_level
+from theory.errors import InputError, checked_count
 
 MOST_JOINT = 100
 _GRID = 512  # points on which the lag window is diagonalised
@@ -21,7 +21,7 @@ def critical_value(level: float = 0.95, dimension: int = 1) -> float:
     no closed form, and c comes from a seeded simulation, to about 0.3%.
     """
     check_level(level)
-    check_whole("dimension", dimension, 1)
+    dimension = checked_count("dimension", dimension, 1)
     if dimension > MOST_JOINT:
         raise InputError(
             f"a joint region in {dimension} dimensions is over the limit of {MOST_JOINT}; "

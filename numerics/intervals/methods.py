@@ -8,11 +8,10 @@ from typing import Self
 import numpy as np
 
 from numerics.intervals.bridge import Bridge
-from numerics.intervals.checking import check_whole
 from numerics.intervals.critical import critical_value, fixed_b, student
 from numerics.intervals.estimators import batch_means_variance, spectral_variance
 from numerics.intervals.sums import Floats, Rows
-from theory.errors import InputError
+from theory.errors import InputError, checked_count
 
 BATCHES = 8
 WINDOWS = 5  # the default lag window is n/WINDOWS wide
@@ -33,7 +32,7 @@ class Method(StrEnum):
     def check_width(self, width: int | None) -> None:
         if width is None:
             return
-        check_whole("width", width, 1)
+        checked_count("width", width, 1)
         if self is Method.RANDOM_SCALING:
             raise InputError(
                 "random scaling has no width; leave it out, or choose spectral-variance or batch-means"

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from numerics.intervals.bridge import Bridge
-from numerics.intervals.checking import listed
 from numerics.intervals.diagnostics import Diagnosis, Status, diagnose
 from numerics.intervals.methods import Band, Rule
 from numerics.intervals.region import Region
 from numerics.intervals.sums import Floats
-from theory.errors import InputError
+from theory.errors import InputError, listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -132,7 +131,7 @@ class Intervals:
 
         return running_means(self)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         """Plain values for JSON. A number that does not exist is None."""
         document: dict[str, Any] = {
             key: getattr(self, key)

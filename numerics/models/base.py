@@ -1,7 +1,6 @@
 """What every model offers, and the checks of its arguments."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -54,15 +53,6 @@ def checked_array(name: str, values: ArrayLike, *shape: int | None) -> Array:
         raise InputError(f"{name} holds NaN or infinity; give finite numbers")
     # Numba would compile once more for a read-only array.
     return array if array.flags.writeable else array.copy()
-
-
-def checked_count(name: str, value: object, least: int = 1, most: int | None = None) -> int:
-    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    count = int(value) if is_whole and not isinstance(value, bool) else None  # type: ignore[call-overload]
-    if count is None or count < least or (most is not None and count > most):
-        span = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
-        raise InputError(f"{name} must be a whole number {span}, not {value!r}")
-    return int(count)
 
 
 def covariance_root(name: str, covariance: ArrayLike, dimension: int) -> Array:

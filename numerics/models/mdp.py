@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.models.base import Array, Model, Noise, checked_array, checked_count
+from numerics.models.base import Array, Model, Noise, checked_array
 from numerics.models.choice import Choice
-from theory.errors import InputError
+from theory.errors import InputError, checked_count
 from theory.updates import q_step
 
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}

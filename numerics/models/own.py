@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.models.base import Array, Model, Noise, checked_array, checked_count
-from theory.errors import InputError
+from numerics.models.base import Array, Model, Noise, checked_array
+from theory.errors import InputError, checked_count
 
 StepFunction = Callable[[Array, Any, float], ArrayLike]
 NoiseFunction = Callable[[np.random.Generator, int], Any]

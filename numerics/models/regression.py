@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.models.base import Array, Model, Noise, checked_array, checked_count, covariance_root
+from numerics.models.base import Array, Model, Noise, checked_array, covariance_root
 from numerics.models.choice import Choice, probabilities
 from numerics.models.linear import solve_mean_update
-from theory.errors import InputError
+from theory.errors import InputError, checked_count
 from theory.updates import sgd_step
 
 MAX_DIMENSION = 100_000

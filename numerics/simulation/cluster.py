@@ -21,7 +21,7 @@ def cluster_executor(address: str) -> Iterator[Executor]:
     try:
         from distributed.client import Client, ClosedClientError
     except ImportError:
-        raise InputError("a scheduler needs Dask; install it with: pip install 'stepcert[dask]'") from None
+        raise InputError("a scheduler needs Dask; install it with: pip install 'dask[distributed]'") from None
     try:
         with ThreadPoolExecutor(1) as aside:  # a notebook's own thread has an event loop already
             aside.submit(asyncio.run, asyncio.wait_for(_greet(address), _CONNECT_SECONDS)).result()

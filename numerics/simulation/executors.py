@@ -7,9 +7,8 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from typing import TypeVar
 
-from numerics.models.base import checked_count
 from numerics.simulation.cluster import cluster_executor
-from theory.errors import InputError
+from theory.errors import InputError, checked_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

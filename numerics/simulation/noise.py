@@ -9,7 +9,8 @@ from numpy.polynomial import Chebyshev, Polynomial
 from numpy.typing import NDArray
 
 from numerics.compiling import kernel
-from numerics.models.base import Array, checked_count
+from numerics.models.base import Array
+from theory.errors import checked_count
 
 Seed = int | tuple[int, ...]
 Normals = NDArray[np.float32]

@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from numerics.models.base import Array, Model, checked_array, checked_count
+from numerics.models.base import Array, Model, checked_array
 from numerics.simulation import kernels
 from numerics.simulation.block import Block, aligned
 from numerics.simulation.executors import map_blocks
 from numerics.simulation.lanes import LANES
 from numerics.simulation.noise import Seed, checked_seed
-from theory.errors import InputError
+from theory.errors import InputError, checked_count
 
 # Short runs get wider blocks, until a block holds about this many numbers, to spread its fixed cost.
 _BLOCK_WORK = 2**20

@@ -1,6 +1,5 @@
 """The verdict rules, and `check`."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -9,9 +8,9 @@ from proofs_checks.ledger.entries import Entry, Evidence, Ledger
 from proofs_checks.ledger.paper import SECTIONS_OF_THE_APPENDIX, STEPS
 from proofs_checks.ledger.provers import Provers
 from proofs_checks.ledger.steps import Step, filled
-from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
+from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT, checked_seconds
 from proofs_checks.verdicts import Verdict
-from theory.errors import InputError
+from theory.errors import checked_count
 from theory.names import look_up
 
 # These describe the paper's argument. Every other verdict has to be earned on each run.
@@ -26,10 +25,7 @@ def check(
     `time_limit` is in seconds for each proof, which is undecided past it. With `lean`, Lean 4 checks
     the lemmas and the two matrix identities as well.
     """
-    if isinstance(seed, bool) or not isinstance(seed, int) or seed < 0:
-        raise InputError(f"the seed is {seed!r}; give a whole number from 0 up")
-    if not 0 < time_limit < math.inf:
-        raise InputError(f"the time limit is {time_limit}; give a positive number of seconds")
+    seed, time_limit = checked_count("the seed", seed, 0), checked_seconds(time_limit)
     wanted = _selected(labels)
     run = _Run(Provers(seed, time_limit), _objections_of_lean(wanted) if lean else {})
     return Ledger(tuple(map(run.entry, wanted)), seed, simulated.FALSE_ALARM_RATE)

@@ -1,5 +1,6 @@
 """The time that one claim may take."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,11 +14,15 @@ class OutOfTimeError(Exception):
     pass
 
 
+def checked_seconds(seconds: float) -> float:
+    if not 0 < seconds < math.inf:
+        raise InputError(f"the time limit must be a positive number of seconds, not {seconds}")
+    return seconds
+
+
 class Deadline:
     def __init__(self, seconds: float) -> None:
-        if not seconds > 0:
-            raise InputError(f"the time limit must be a positive number of seconds, not {seconds}")
-        self.seconds = seconds
+        self.seconds = checked_seconds(seconds)
         self._end = time.monotonic() + seconds
 
     @contextmanager

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from proofs_checks.certificates import proofs
 from proofs_checks.certificates.context import Fact
-from proofs_checks.claims.polynomials import Poly, content, times
+from proofs_checks.claims.polynomials import Poly, times
 
 
 class Proved(NamedTuple):
@@ -75,10 +75,6 @@ def scaled_to(poly: Poly, proved: Proved) -> Proved:
     if isinstance(proved.proof, proofs.Known):
         return known(Fact(poly, proved.strict))
     return product(constant(poly / proved.poly), proved)
-
-
-def primitive(proved: Proved) -> Proved:
-    return scaled_to(proved.poly / content(proved.poly), proved)
 
 
 def absurd(poly: Poly, falsehood: Proved) -> Proved:

@@ -4,7 +4,7 @@ import math
 from importlib import import_module
 
 from proofs_checks.simulated.results import Comparison, Simulation
-from theory.errors import InputError
+from theory.errors import InputError, checked_count
 
 __all__ = ["FALSE_ALARM_RATE", "NAMES", "Comparison", "Simulation", "run"]
 
@@ -34,8 +34,6 @@ def run(name: str, seed: int = 0) -> Simulation:
     """Run one of the checks in `NAMES`. The same seed gives the same numbers."""
     if name not in _CHECKS:
         raise InputError(f"there is no simulation check {name!r}; choose from {', '.join(NAMES)}")
-    from numerics.models.base import checked_count
-
     seed = checked_count("the seed", seed, 0)
     module, function = _CHECKS[name]
     check = getattr(import_module(f"{__name__}.{module}"), function)

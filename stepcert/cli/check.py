@@ -6,7 +6,8 @@ import typer
 from typer import Argument, Option
 
 from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
-from stepcert.cli.output import JsonFlag, LeanFlag, console, exit_code, print_json
+from stepcert.cli.options import JsonFlag, LeanFlag, Seed, TimeLimit
+from stepcert.cli.output import console, exit_code, print_json
 
 
 def check(
@@ -17,10 +18,8 @@ def check(
         bool, Option("--all", help="List every step with its verdict, one a line.")
     ] = False,
     proofs: Annotated[bool, Option("--proofs", help="Write out each certificate as well.")] = False,
-    seed: Annotated[int, Option(help="The seed of the simulations.")] = 0,
-    time_limit: Annotated[
-        float, Option(help="Seconds for each proof; it is undecided past that.")
-    ] = DEFAULT_TIME_LIMIT,
+    seed: Seed = 0,
+    time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     lean: LeanFlag = False,
     as_json: JsonFlag = False,
 ) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 from typer import Argument, Option
@@ -12,11 +12,15 @@ from proofs_checks.claims.families import FAMILIES
 from proofs_checks.claims.suggestions import for_choice
 from proofs_checks.verdicts import Verdict
 from stepcert.cli.output import exit_code, print_json
-from theory.errors import InputError
+from theory.errors import InputError, located
 
 if TYPE_CHECKING:
     from proofs_checks.claims.claim import Claim
-    from stepcert.claims import Outcome
+    from proofs_checks.prover.rate import TightRate
+    from proofs_checks.prover.sharpest import SharpestStep
+    from proofs_checks.prover.verify import Result
+
+Outcome = TypeVar("Outcome", "Result", "SharpestStep", "TightRate")
 
 Targets = Annotated[
     list[str], Argument(metavar="FAMILY|FILE...", help=f"{', '.join(FAMILIES)}, or files of claims.")
@@ -42,7 +46,6 @@ Batch = Annotated[str | None, Option(metavar="B", help="The size of a minibatch.
 Distance = Annotated[str | None, Option(metavar="D", help="Such as 'norm2(x + w) + 4*norm2(w)'.")]
 Only = Annotated[list[str] | None, Option(metavar="NAME", help="Take this claim of the files; repeatable.")]
 CertificateFile = Annotated[Path | None, Option(metavar="OUT", help="Save the certificates, for recheck.")]
-TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For each claim; then it is undecided.")]
 
 _KEYS = (
     "assume",
@@ -99,10 +102,8 @@ def claims_of(options: Mapping[str, Any]) -> list[tuple[str | None, "Claim"]]:
     return [(file, claim) for file, claim in found if not only or claim.label in only]
 
 
-def outcomes(job: Callable[..., "Outcome"], options: Mapping[str, Any]) -> Iterator["Outcome"]:
+def outcomes(job: Callable[..., Outcome], options: Mapping[str, Any]) -> Iterator[Outcome]:
     """Run the job on each claim in turn."""
-    from stepcert.reading.claims import located
-
     claims = claims_of(options)
     for option in ("certificate", "export_lean"):
         path = options.get(option) and Path(options[option])
@@ -113,7 +114,7 @@ def outcomes(job: Callable[..., "Outcome"], options: Mapping[str, Any]) -> Itera
             yield job(claim, time_limit=options["time_limit"])
 
 
-def save(found: Sequence["Outcome"], path: Path | None) -> None:
+def save(found: Sequence[Outcome], path: Path | None) -> None:
     from stepcert.claims import save_certificates
 
     if path and any(outcome.certificate for outcome in found):
@@ -122,7 +123,7 @@ def save(found: Sequence["Outcome"], path: Path | None) -> None:
         typer.echo(f"nothing was proved, so {path} was not written", err=True)
 
 
-def derive(job: Callable[..., "Outcome"], options: Mapping[str, Any]) -> None:
+def derive(job: Callable[..., Outcome], options: Mapping[str, Any]) -> None:
     """The whole of sharpest and of rate."""
     found = []
     for outcome in outcomes(job, options):

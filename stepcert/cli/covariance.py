@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from stepcert.cli.output import ExitCode, JsonFlag, print_json
+from numerics.saving import require_picture_name, save_figure
+from stepcert.cli.options import JsonFlag, Seed
+from stepcert.cli.output import ExitCode, print_json
 from theory.errors import InputError
 
 
@@ -33,7 +35,7 @@ def covariance(
     exact: Annotated[bool, Option("--exact", help="Give fractions as well, for a small model.")] = False,
     simulate: Annotated[bool, Option("--simulate", help="Put simulation beside theory.")] = False,
     replications: Annotated[int, Option(metavar="R", help="The runs of --simulate.")] = 64,
-    seed: Annotated[int, Option(metavar="S", help="The seed of --simulate.")] = 0,
+    seed: Seed = 0,
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw variance against the step.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -46,8 +48,7 @@ def covariance(
         raise InputError("--lag, --contraction and --simulate need a step size; add --eta")
     if start is not None and steps is None:
         raise InputError("--start is where the average of --steps begins; add --steps")
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"cannot draw to {plot}; end the name in .png, .svg or .pdf")
+    require_picture_name(plot)
     step = None if eta is None else step_size(eta)
     point = None if start is None else start.strip("[]() ").replace(",", " ").split()
 
@@ -67,7 +68,8 @@ def covariance(
         if simulate:
             document |= results.simulation(sa, step, replications, seed)
     if plot and sa.limit.step > 0:
-        document |= results.plot(sa, step, plot)
+        save_figure(sa.plot(step), plot)
+        document["plot"] = str(plot)
 
     if as_json:
         print_json(results.plain(document))

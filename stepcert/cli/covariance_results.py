@@ -1,7 +1,6 @@
 """The parts of the document that `stepcert covariance` prints, as JSON or as text."""
 
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ import numpy as np
 from numerics.covariance import LinearSA
 from numerics.covariance.dynamics import DENSE_DIMENSION
 from numerics.covariance.inputs import step_size
-from numerics.saving import replacing
 from theory.errors import InputError, UnstableStepError
 
 Document = dict[str, Any]
@@ -65,12 +63,6 @@ def average(model: LinearSA, eta: float, n: int, start: list[str] | None) -> Doc
 def simulation(model: LinearSA, eta: float, replications: int, seed: int) -> Document:
     runs = vars(model.simulate(eta, replications=replications, seed=seed))
     return {"simulation": {key: getattr(value, "__dict__", value) for key, value in runs.items()}}
-
-
-def plot(model: LinearSA, eta: float | None, path: Path) -> Document:
-    with replacing(path) as scratch:
-        model.plot(eta).savefig(scratch, dpi=150)
-    return {"plot": str(path)}
 
 
 def plain(value: Any) -> Any:

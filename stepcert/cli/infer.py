@@ -7,10 +7,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from stepcert.cli.output import ExitCode, JsonFlag, print_json
-from theory.errors import InputError
-
-_PICTURES = (".png", ".svg", ".pdf")
+from numerics.saving import require_picture_name, save_figure
+from stepcert.cli.options import JsonFlag
+from stepcert.cli.output import ExitCode, print_json
 
 
 def infer(
@@ -34,16 +33,13 @@ def infer(
     as_json: JsonFlag = False,
 ) -> None:
     """Confidence intervals for the stationary mean of your own run."""
-    from numerics.saving import replacing
     from stepcert import inference
 
-    if plot and plot.suffix.lower() not in _PICTURES:
-        raise InputError(f"cannot draw to {plot}; end its name with {', '.join(_PICTURES)}")
+    require_picture_name(plot)
     options: dict[str, Any] = {"method": method, "level": level, "width": width, "burn_in": burn_in}
     options |= {"columns": column, "contrasts": contrast or None, "joint": joint, "history": bool(plot)}
-    with warnings.catch_warnings(
-        action="ignore", category=inference.IntervalWarning
-    ):  # the result prints them
+    # The result prints its warnings itself.
+    with warnings.catch_warnings(action="ignore", category=inference.IntervalWarning):
         result = (
             inference.extrapolate(file, extrapolate, **options)
             if extrapolate
@@ -52,10 +48,9 @@ def infer(
     if joint:
         _ = result.region  # refused here if there can be none, before anything is written
     if plot:
-        with replacing(plot) as scratch:
-            result.plot().savefig(scratch, dpi=150)
+        save_figure(result.plot(), plot)
     if as_json:
-        print_json(result.to_dict())
+        print_json(result.to_json())
     else:
         typer.echo(result.to_text())
     if "negative" in result.status:

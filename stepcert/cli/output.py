@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from enum import IntEnum
 from functools import wraps
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -13,9 +13,6 @@ from theory.errors import InputError
 
 if TYPE_CHECKING:
     from rich.console import Console
-
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-LeanFlag = Annotated[bool, typer.Option("--lean", help="Have Lean 4 check each proof as well.")]
 
 VERDICT_STYLES = {
     Verdict.PROVED: "green",

@@ -4,7 +4,7 @@ import typer
 
 from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
 from stepcert.cli import claim_options as claim
-from stepcert.cli.output import JsonFlag
+from stepcert.cli.options import JsonFlag, TimeLimit
 
 
 def rate(
@@ -18,7 +18,7 @@ def rate(
     distance: claim.Distance = None,
     only: claim.Only = None,
     certificate: claim.CertificateFile = None,
-    time_limit: claim.TimeLimit = DEFAULT_TIME_LIMIT,
+    time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:
     """Derive the smallest factor that one step obeys, in closed form."""

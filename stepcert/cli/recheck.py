@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
-from stepcert.cli.claim_options import TimeLimit
-from stepcert.cli.output import ExitCode, JsonFlag, print_json
+from stepcert.cli.options import JsonFlag, TimeLimit
+from stepcert.cli.output import ExitCode, print_json
 
 
 def recheck(

@@ -7,8 +7,8 @@ import typer
 from typer import Argument, Option
 
 from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
-from stepcert.cli.claim_options import TimeLimit
-from stepcert.cli.output import JsonFlag, LeanFlag, exit_code, print_json
+from stepcert.cli.options import JsonFlag, LeanFlag, Seed, TimeLimit
+from stepcert.cli.output import exit_code, print_json
 
 
 def report(
@@ -20,7 +20,7 @@ def report(
     replications: Annotated[
         int | None, Option(metavar="N", help="For each table; by default the paper's numbers.")
     ] = None,
-    seed: Annotated[int, Option(metavar="S", help="The seed of the simulations.")] = 0,
+    seed: Seed = 0,
     lean: LeanFlag = False,
     time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from stepcert.cli.output import JsonFlag, console, print_json
+from stepcert.cli.options import JsonFlag, Seed
+from stepcert.cli.output import console, print_json
 from theory.errors import InputError
 
 
@@ -23,7 +24,7 @@ def reproduce(
     replications: Annotated[
         int | None, _option("N", "Runs for each cell; by default as in the paper.")
     ] = None,
-    seed: Annotated[int, _option("S", "One seed gives the same numbers on any workers.")] = 0,
+    seed: Seed = 0,
     workers: Annotated[int | None, _option("N", "Threads; by default one for each core.")] = None,
     scheduler: Annotated[str | None, _option("ADDRESS", "Run on this Dask cluster.")] = None,
     out: Annotated[Path | None, _option("DIR", "Write CSV, LaTeX and figures; resume from there.")] = None,

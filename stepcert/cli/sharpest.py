@@ -4,7 +4,7 @@ import typer
 
 from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
 from stepcert.cli import claim_options as claim
-from stepcert.cli.output import JsonFlag
+from stepcert.cli.options import JsonFlag, TimeLimit
 
 
 def sharpest(
@@ -21,7 +21,7 @@ def sharpest(
     distance: claim.Distance = None,
     only: claim.Only = None,
     certificate: claim.CertificateFile = None,
-    time_limit: claim.TimeLimit = DEFAULT_TIME_LIMIT,
+    time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:
     """Derive the largest step size that gives a rate, in closed form."""

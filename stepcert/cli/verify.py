@@ -11,7 +11,8 @@ import typer
 from numerics.saving import replacing
 from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
 from stepcert.cli import claim_options as claim
-from stepcert.cli.output import VERDICT_STYLES, JsonFlag, LeanFlag, console, exit_code, print_json
+from stepcert.cli.options import JsonFlag, LeanFlag, TimeLimit
+from stepcert.cli.output import VERDICT_STYLES, console, exit_code, print_json
 from theory.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def verify(
     export_lean: Annotated[
         Path | None, typer.Option(metavar="OUT", help="Save the proof as a Lean file.")
     ] = None,
-    time_limit: claim.TimeLimit = DEFAULT_TIME_LIMIT,
+    time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:
     """Prove a step-size condition for all parameters, or refute it with an instance."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from numerics.intervals.bridge import Bridge
-from numerics.intervals.checking import check_level, check_whole, listed
+from numerics.intervals.checking import check_level
 from numerics.intervals.diagnostics import FEWEST_STEPS
 from numerics.intervals.methods import Band, Method, Rule
 from numerics.intervals.results import Intervals
@@ -14,7 +14,7 @@ from numerics.intervals.sums import Rows
 from numerics.intervals.tracker import extended, started
 from stepcert.inference.counters import Counters
 from stepcert.reading.columns import TableStream
-from theory.errors import InputError
+from theory.errors import InputError, checked_count, listed
 
 _FIRST_CHECKPOINT = 16
 _CHECKPOINT_GROWTH = 1.04
@@ -31,7 +31,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_level(self.level)
-        check_whole("the burn-in", self.burn_in, 0)
+        checked_count("the burn-in", self.burn_in, 0)
         self.method.check_width(self.width)
         if self.joint and self.method is not Method.RANDOM_SCALING:
             raise InputError(f"{self.method} gives no joint region; use random-scaling")
@@ -42,7 +42,7 @@ def scan(table: TableStream, settings: Settings, *, find_counters: bool, keep_pl
     counters, stored, checkpoints = Counters(table.names), [], []
     bridge: Bridge | None = None
     due = _FIRST_CHECKPOINT
-    for rows in _after_burn_in(table.blocks, settings.burn_in):
+    for rows in _after_burn_in(table.blocks, int(settings.burn_in)):
         bridge = bridge or started(rows[0], joint=settings.joint)
         if find_counters:
             counters.watch(rows)

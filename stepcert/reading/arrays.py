@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from numerics.intervals.checking import as_numbers, default_name, listed
+from numerics.intervals.checking import as_numbers, default_name
 from stepcert.reading.columns import TableStream, chosen_columns
-from theory.errors import InputError
+from theory.errors import InputError, listed
 
 
 def column_labels(values: Any) -> list[Any] | None:
@@ -42,7 +42,9 @@ def _stream_frame(frame: Any, labels: list[Any], columns: Sequence[str] | None) 
     all_names = [str(label) for label in labels]
     if len(set(labels)) < len(labels):
         raise InputError("two columns of the frame have the same name; give each a name of its own")
-    names, kept, text = [], [], []
+    names: list[str] = []
+    kept: list[Any] = []
+    text: list[str] = []
     for j in chosen_columns(all_names, columns):
         cells = np.asarray(frame[labels[j]])
         if cells.ndim != 1 or (kept and len(cells) != len(kept[0])):

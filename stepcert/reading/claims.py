@@ -1,7 +1,5 @@
 """Reading a claim file."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -10,18 +8,9 @@ from typing import Any
 from proofs_checks.claims.claim import Claim
 from proofs_checks.claims.statement import parse_claim
 from stepcert.reading.documents import read_toml
-from theory.errors import InputError
+from theory.errors import InputError, located
 
 MOST_MEGABYTES = 4
-
-
-@contextmanager
-def located(place: object) -> Iterator[None]:
-    """Say where bad input was met."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 def read_claims(path: str | PathLike[str]) -> list[Claim]:

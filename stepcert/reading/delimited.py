@@ -8,10 +8,9 @@ from typing import TextIO
 
 import numpy as np
 
-from numerics.intervals.checking import listed
 from stepcert.reading.columns import BLOCK_VALUES, Block, TableStream, chosen_columns
 from stepcert.reading.layout import SPACES, Layout, find_layout, split_rows
-from theory.errors import InputError
+from theory.errors import InputError, listed
 
 LONGEST_LINE = 1 << 23
 BLOCK_CHARACTERS = 1 << 22

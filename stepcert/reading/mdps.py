@@ -8,10 +8,10 @@ import numpy as np
 
 from numerics.covariance.inputs import numbers
 from numerics.models import MDP, grid_world
-from numerics.models.base import Array, checked_array, checked_count
+from numerics.models.base import Array, checked_array
 from stepcert.reading.documents import read_toml
 from stepcert.reading.npz import read_npz
-from theory.errors import InputError
+from theory.errors import InputError, checked_count, located
 
 _NEEDED = ("transitions", "rewards", "gamma")
 _OPTIONAL = ("noise", "bounded", "pinned")
@@ -28,7 +28,7 @@ def read_mdp(source: str | PathLike[str], *, noise: float | None = None) -> MDP:
     path = Path(source)
     if path.suffix.lower() not in (".toml", ".npz"):
         raise InputError(f"{source} is no model: choose linear, logistic or grid, or an MDP in .toml or .npz")
-    try:
+    with located(source):
         given = read_toml(path, 32, *_TOML_MENDS) if path.suffix.lower() == ".toml" else read_npz(path)
         entries = {_SPELLINGS.get(key.casefold(), key.casefold()): value for key, value in given.items()}
         if len(entries) < len(given):
@@ -36,8 +36,6 @@ def read_mdp(source: str | PathLike[str], *, noise: float | None = None) -> MDP:
         if noise is not None:
             entries["noise"] = noise
         return _grid(entries) if "shape" in entries else _process(entries)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def _require_known(entries: dict[str, Any], known: tuple[str, ...]) -> None:

@@ -12,7 +12,7 @@ from numerics.covariance import LinearSA
 from stepcert.reading.documents import read_toml
 from stepcert.reading.npz import read_npz
 from stepcert.reading.tables import find_column, open_table
-from theory.errors import InputError
+from theory.errors import InputError, listed, located
 
 FORMAT_VERSION = 1
 
@@ -52,16 +52,14 @@ def read_model(
         return _least_squares(source, target, intercept, columns, ignore, weights)
     if target or intercept or columns or ignore or weights:
         raise InputError(f"{source} is a whole model; leave out --target and the other options for tables")
-    try:
+    with located(source):
         return _from_entries(_read_toml(Path(source)) if suffix == ".toml" else read_npz(Path(source)))
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def _no_target(source: str | PathLike[str]) -> InputError:
     with open_table(source) as table:
-        listed = ", ".join(table.names[:30]) + ", …" * (len(table.names) > 30)
-    return InputError(f"{source} is a table, so name the column to predict with --target; it has {listed}")
+        names = listed(table.names, 30)
+    return InputError(f"{source} is a table, so name the column to predict with --target; it has {names}")
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -128,10 +126,8 @@ def _least_squares(
     X.flags.writeable = False
     if not features and not intercept:
         raise InputError(f"{source} has no column but the target; add features, or pass --intercept")
-    try:
+    with located(source):
         names = [table.names[j] for j in features]
         return LinearSA.from_table(
             X, rest[:, 0], rest[:, 1] if weights else None, intercept=intercept, names=names
         )
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None

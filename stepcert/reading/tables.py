@@ -16,7 +16,7 @@ import numpy as np
 from stepcert.reading.columns import Block, TableStream, find_column
 from stepcert.reading.delimited import stream_text
 from stepcert.reading.npy import MAGIC, stream_npy
-from theory.errors import InputError
+from theory.errors import InputError, located
 
 __all__ = ["Table", "find_column", "open_table", "read_table"]
 
@@ -66,8 +66,7 @@ def _blamed(blocks: Iterator[Block], label: str) -> Iterator[Block]:
 @contextmanager
 def _blaming(label: str) -> Iterator[None]:
     try:
-        yield
-    except InputError as error:
-        raise InputError(f"{label}: {error}") from None
+        with located(label):
+            yield
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise InputError(f"{label}: this is not a whole gzip file; compress or copy it again") from None

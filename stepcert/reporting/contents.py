@@ -13,9 +13,9 @@ from proofs_checks.explaining import Line, explain, statement_lines
 from proofs_checks.prover.verify import Result
 from proofs_checks.verdicts import Verdict
 from stepcert.claims import sharpest, verify
-from stepcert.reading.claims import located, read_claims
+from stepcert.reading.claims import read_claims
 from stepcert.reporting.graph import draw
-from theory.errors import InputError
+from theory.errors import InputError, located
 
 _SECONDS_FOR_A_REPAIR = 5.0
 

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from hypothesis import strategies as st
 
-from numerics.models.base import Array, checked_count
-from theory.errors import InputError
+from numerics.models.base import Array
+from theory.errors import InputError, checked_count
 
 Built = TypeVar("Built")
 

@@ -120,4 +120,4 @@ def test_a_blank_address_is_refused_before_dask_could_guess_one(cli, monkeypatch
 
 def test_without_dask_the_error_says_how_to_get_it(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed.client", None)
-    assert "stepcert[dask]" in cli("reproduce", 8, "--scheduler", "never used").stderr
+    assert "dask[distributed]" in cli("reproduce", 8, "--scheduler", "never used").stderr

@@ -61,7 +61,7 @@ def test_one_drifting_column_is_found_among_thousands():
 def test_the_burn_in_for_a_far_start_is_enough():
     x = stationary(N, 2, 1)[:, 0] + 300 * np.exp(-100 * TIME)
     far = stepcert.infer(x)
-    burn_in = far.to_dict()["coordinates"][0]["suggested_burn_in"]
+    burn_in = far.to_json()["coordinates"][0]["suggested_burn_in"]
     assert far.status == ["far-start"]
     assert f"burn-in of {burn_in} steps" in str(far)
     settled = stepcert.infer(x, burn_in=burn_in)

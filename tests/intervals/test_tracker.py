@@ -64,7 +64,7 @@ def test_a_resumed_tracker_gives_the_same_bits(tmp_path, joint):
     resumed = RandomScaling.load(tmp_path / "state")
     for each in (tracker, resumed):
         each.update(X)
-    assert resumed.interval().to_dict() == tracker.interval().to_dict()
+    assert resumed.interval().to_json() == tracker.interval().to_json()
 
 
 def test_an_empty_tracker_can_be_saved(tmp_path):
@@ -103,10 +103,10 @@ def test_other_files_are_not_loaded(tmp_path):
 )
 def test_a_refused_update_changes_nothing(bad, message):
     tracker = fed(*X[:10])
-    before = tracker.interval().to_dict()
+    before = tracker.interval().to_json()
     with pytest.raises(InputError, match=message):
         tracker.update(bad)
-    assert tracker.interval().to_dict() == before
+    assert tracker.interval().to_json() == before
 
 
 def test_too_few_steps():

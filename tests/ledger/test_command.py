@@ -103,7 +103,7 @@ def test_the_seed_reaches_the_simulations(cli):
         (["B.4"], "the nearest are lemma-B."),
         (["long-run"], "the nearest are long-run-covariance"),
         (["2.1"], "theorem-2.1 or proposition-2.1"),
-        (["--seed", "-1"], "whole number from 0 up"),
+        (["--seed", "-1"], "whole number of at least 0"),
         (["--time-limit", "0"], "positive number of seconds"),
         (["--time-limit", "nan"], "positive number of seconds"),
     ],
