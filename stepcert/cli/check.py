@@ -23,7 +23,7 @@ def check(
     lean: LeanFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Give a verdict on each result and proof step of the paper's appendix."""
+    """Give a verdict on each result and proof step of the paper."""
     from proofs_checks import ledger as paper
     from stepcert.cli import check_text
 

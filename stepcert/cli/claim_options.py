@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 Outcome = TypeVar("Outcome", "Result", "SharpestStep", "TightRate")
 
 Targets = Annotated[
-    list[str], Argument(metavar="FAMILY|FILE...", help=f"{', '.join(FAMILIES)}, or files of claims.")
+    list[str], Argument(metavar="FAMILY|FILE", help=f"{', '.join(FAMILIES)}, or files of claims.")
 ]
 Assume = Annotated[
     str | None,

@@ -39,7 +39,7 @@ def covariance(
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw variance against the step.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Find a linear model's largest stable step, its best step, and its covariances (equation 18)."""
+    """Find a linear model's stable steps and covariances."""
     from numerics.covariance.inputs import step_size
     from stepcert.cli import covariance_results as results
     from stepcert.reading.models import read_model

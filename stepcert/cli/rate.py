@@ -21,7 +21,7 @@ def rate(
     time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:
-    """Derive the smallest factor that one step obeys, in closed form."""
+    """Derive the tight factor of one step, in closed form."""
     from stepcert import claims
 
     claim.derive(claims.rate, context.params)

@@ -15,7 +15,7 @@ def recheck(
     time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:
-    """Print what a saved certificate proves, and check it with no solver."""
+    """Check a saved certificate with no solver."""
     from stepcert import claims
 
     outcome = claims.recheck(certificate, time_limit=time_limit)

@@ -25,7 +25,7 @@ def report(
     time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write the findings, proofs, plots and tables as one HTML file that works offline."""
+    """Write the findings as one HTML file that works offline."""
     from stepcert import reporting
 
     written = reporting.report(

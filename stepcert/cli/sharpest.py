@@ -24,7 +24,7 @@ def sharpest(
     time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:
-    """Derive the largest step size that gives a rate, in closed form."""
+    """Derive the largest step size for a rate, in closed form."""
     from stepcert import claims
 
     claim.derive(claims.sharpest, context.params)

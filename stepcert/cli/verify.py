@@ -43,7 +43,14 @@ def verify(
     time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:
-    """Prove a step-size condition for all parameters, or refute it with an instance."""
+    """Prove a step-size condition, or refute it with an instance.
+
+    The step size is eta. sgd-contraction has the symbols m and L, sgd-moment also C, S and d, and
+    q-contraction has gamma. For example:
+
+    \b
+    stepcert verify sgd-contraction --when "eta <= m/L^2" --rate "1 - eta*m"
+    """
     from stepcert import claims
 
     if latex and as_json:
