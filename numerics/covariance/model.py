@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -19,6 +20,7 @@ from numerics.covariance.matrices import Array, after_steps
 from numerics.covariance.solvers import solver
 from numerics.covariance.stability import CONFIRMED_DIGITS, Limit
 from numerics.covariance.stationary import Solution, Stationary
+from numerics.threads import one_blas_thread
 from theory.errors import InputError, UnstableStepError, checked_count
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 Step = float | Fraction | str
 Numbers = Any  # arrays or nested lists of floats, fractions or strings such as "1/3"
 _FEW_DIGITS = 3
+_WORK_FOR_THREADS = 2e8
 _MOST_STEPS = 10**18
 
 
@@ -124,10 +127,15 @@ class LinearSA:
         """E[ΞMΞᵀ], for symmetric M."""
         return self._dynamics.spread(np.asarray(M, float))
 
+    def _threads(self) -> AbstractContextManager[object]:
+        """An iteration of many short products is faster on one thread."""
+        is_short = not self._dynamics.is_small and self.law.noise.work + 4 * self.d**3 < _WORK_FOR_THREADS
+        return one_blas_thread() if is_short else nullcontext()
+
     @cached_property
     def limit(self) -> Limit:
         """`max_step` with the number of digits that were confirmed."""
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), self._threads():
             limit = stability.step_limit(self._dynamics)
         if limit.trusted_digits < CONFIRMED_DIGITS and self.d <= 8 and self._exact_work <= MAX_EXACT_WORK:
             return Limit(self._exact.limit(limit.step or 1 / abs(self.law.A).max()), CONFIRMED_DIGITS)
@@ -169,9 +177,10 @@ class LinearSA:
         if solution is None or solution.eta != step:
             if "limit" in vars(self) and self.limit.rules_out(step):  # solving past it is slow
                 raise self.refusal(eta)
-            solution = Solution(self.law, self._dynamics, step)
-            if not self._decided(step, solution.certified_stability()):
-                raise self.refusal(eta)
+            with self._threads():
+                solution = Solution(self.law, self._dynamics, step)
+                if not self._decided(step, solution.certified_stability()):
+                    raise self.refusal(eta)
             solution.require_solved()
             self._latest = solution
         return solution
@@ -179,7 +188,8 @@ class LinearSA:
     @np.errstate(all="ignore")
     def solve(self, eta: Step) -> Stationary:
         """Λ and Σ, with the residual and the number of digits to trust. An unstable step is refused."""
-        return self._solution(eta).stationary()
+        with self._threads():
+            return self._solution(eta).stationary()
 
     def _trusted_solution(self, eta: Step) -> Solution:
         """For the methods that return a bare matrix, which cannot say how far to trust it."""

@@ -1,7 +1,7 @@
 """What theory says of a linear scheme: where it is stable, and how long its intervals should be."""
 
 import math
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ import numpy as np
 from numerics import models
 from numerics.experiments.settings import Setting
 from numerics.intervals.methods import Method
+from numerics.threads import one_blas_thread
 from theory.errors import InputError, UnstableStepError
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class Prediction:
         self.max_step: float | None = None
         self._variances: dict[float, float] = {}
         # A model that equation (18) cannot take, such as a singular design, can still be simulated.
-        with suppress(InputError):
+        with suppress(InputError), one_blas_thread() if is_linear(setting.model) else nullcontext():
             if (model := _as_linear_sa(setting.model)) is not None:
                 self.max_step, i = model.max_step(), setting.coordinate
                 for eta in setting.etas:

@@ -35,7 +35,8 @@ def test_50_seeds_agree_and_bear_out_the_standard_errors(name, record_property):
     means = deviations.mean(axis=0)
     bias = np.where(two_sided, abs(means), means).max()
     spread = deviations[:, two_sided].std(axis=0, ddof=1).max(initial=0)
-    record_property("figures", {"bias": bias, "spread": spread, "worst": max(s.worst.excess for s in runs)})
+    worst = max(s.worst.excess for s in runs)
+    record_property("figures", f"bias {bias:.2f}, spread {spread:.2f}, worst {worst:.2f}")
     assert bias < BIAS_ALLOWANCE
     assert spread < 1.6  # a standard deviation of 1, estimated from 50 values, has the standard error 0.1
 
