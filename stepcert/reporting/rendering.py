@@ -13,6 +13,7 @@ from latex2mathml.converter import convert
 from markupsafe import Markup
 
 from proofs_checks.explaining import Line
+from proofs_checks.explaining.lines import typeset
 from theory.assumptions import TRUSTED_BASE
 
 if TYPE_CHECKING:
@@ -45,7 +46,8 @@ def render(template: str, values: Mapping[str, Any]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"formula": _formula, "line": _line, "image": _image, "tally": Counter}
+    environment.filters |= {"formula": _formula, "line": _line, "image": _image}
+    environment.filters |= {"tally": Counter, "typeset": typeset}
     environment.globals |= {
         "mark": Markup(MARK),
         "facts": TRUSTED_BASE,
