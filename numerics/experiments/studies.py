@@ -150,7 +150,8 @@ def _varied(name: TableName, d: int | None, noise: object) -> Setting:
     word = re.sub(r"[ _-]", "", str(name).lower())
     if word not in _TABLE_OF_MODEL and not word.removeprefix("table").isdigit():
         raise InputError(
-            f"there is no model {str(name)[:40]!r}; choose linear, logistic or grid, or give an MDP"
+            f"there is no model {str(name)[:40]!r}; choose linear, logistic or grid, "
+            "or give an MDP, which read_mdp makes from a file"
         )
     base = PAPER[_TABLE_OF_MODEL.get(word) or table_number(name)]
     sigma = None if noise is None else float(checked_array("noise", noise))  # type: ignore[arg-type]

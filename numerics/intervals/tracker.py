@@ -23,7 +23,7 @@ from numerics.intervals.methods import Method, Rule
 from numerics.intervals.results import Intervals
 from numerics.intervals.sums import Rows
 from numerics.saving import replacing
-from theory.errors import InputError
+from theory.errors import InputError, listed
 
 FORMAT_VERSION = 1
 _WAITING_BYTES = 1 << 18
@@ -62,6 +62,7 @@ class RandomScaling:
         self._joint = joint
         self._bridge: Bridge | None = None
         self._row_shape: tuple[int, ...] = ()
+        self._labels: list[str] | None = None
         # Single rows wait here as doubles, so that a step costs one check and one copy.
         self._waiting, self._room = bytearray(), 0
 
@@ -84,7 +85,10 @@ class RandomScaling:
         if leading and 0x7F not in leading and 0xFF not in leading and len(waiting) < self._room:
             waiting += row
         else:
-            self._add(self._as_block(rows))
+            block = self._as_block(rows)
+            labels = self._same_labels(rows) if block.shape[1] > 1 else None
+            self._add(block)
+            self._labels = self._labels or labels
 
     def interval(self, level: float = 0.95, *, contrasts: ArrayLike | None = None) -> Intervals:
         """The intervals so far. `contrasts`, k × d, gives them for k linear combinations instead."""
@@ -141,6 +145,17 @@ class RandomScaling:
                 "coordinates; give one such row, or steps × coordinates"
             )
         return np.ascontiguousarray(block)
+
+    def _same_labels(self, rows: object) -> list[str] | None:
+        """The names of a frame's columns, or of the entries of one of its rows. They must not change."""
+        labels = getattr(rows, "columns", rows.keys() if hasattr(rows, "keys") else None)
+        names = None if labels is None else [str(label) for label in labels]
+        if names and self._labels and names != self._labels:
+            raise InputError(
+                f"the columns are {listed(names)}, but earlier they were {listed(self._labels)}; "
+                "give the same ones in the same order"
+            )
+        return names
 
     def _add(self, block: Rows) -> None:
         if not block.size:

@@ -1,15 +1,30 @@
 """The command line. Each command imports the library inside its body, so `--help` is instant."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from stepcert import __version__
 from stepcert.cli import check, covariance, infer, rate, recheck, report, reproduce, sharpest, verify
-from stepcert.cli.output import with_short_errors
+from stepcert.cli.output import print_json, with_short_errors
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """With --json, even a mistake in the options gives one JSON object."""
+        as_json = "--json" in ctx.args
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if as_json and hasattr(error, "format_message"):
+                print_json({"error": error.format_message()})
+            raise
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="Check the mathematics of constant-step stochastic approximation.",
     no_args_is_help=True,
     add_completion=False,

@@ -73,6 +73,10 @@ def _finite(table: TableStream) -> Iterator[Rows]:
 def _named(contrasts: Contrasts, columns: int) -> Mapping[str, object]:
     if isinstance(contrasts, Mapping) and contrasts:
         return {str(name): contrast for name, contrast in contrasts.items()}
+    if getattr(contrasts, "ndim", 0) == 1:
+        return {"contrast 1": contrasts}
+    if hasattr(contrasts, "iterrows"):
+        return {f"contrast {k}": row for k, (_, row) in enumerate(contrasts.iterrows(), 1)}
     texts = [contrasts] if isinstance(contrasts, str) else contrasts
     if isinstance(texts, list | tuple) and texts and all(isinstance(text, str) for text in texts):
         return {str(text): text for text in texts}
@@ -81,6 +85,10 @@ def _named(contrasts: Contrasts, columns: int) -> Mapping[str, object]:
 
 def _weights(contrast: object, names: list[str]) -> Floats:
     """From numbers, or from text such as "0.5*a + 0.5*b - c"."""
+    if hasattr(contrast, "items") and any(isinstance(name, str) for name, _ in contrast.items()):
+        # Weights with the names of their columns, as in a Series, go by name and not by position.
+        by_place = {find_column(names, str(name)): weight for name, weight in contrast.items()}
+        return check_weights([by_place.get(j, 0) for j in range(len(names))], len(names))
     if not isinstance(contrast, str):
         return check_weights(contrast, len(names))
     # A name may hold spaces and signs, so those that occur are matched whole, the longest first.

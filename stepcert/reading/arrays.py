@@ -65,7 +65,7 @@ def _stream_frame(frame: Any, labels: list[Any], columns: Sequence[str] | None) 
 def _is_text(cells: Any) -> bool:
     if cells.dtype.kind != "O":
         return cells.dtype.kind in "USMm"
-    for cell in cells[:100]:
+    for cell in cells:
         try:
             if np.isfinite(float(cell)):
                 return False

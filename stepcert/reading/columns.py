@@ -38,8 +38,12 @@ def find_column(names: Sequence[str], wanted: str) -> int:
     return found[0]
 
 
-def chosen_columns(names: Sequence[str], wanted: Sequence[str] | None) -> list[int]:
-    return [find_column(names, name) for name in wanted] if wanted else list(range(len(names)))
+def chosen_columns(
+    names: Sequence[str], wanted: Sequence[str] | None, ignore: Sequence[str] = ()
+) -> list[int]:
+    ignored = {find_column(names, name) for name in ignore}
+    chosen = [find_column(names, name) for name in wanted] if wanted else range(len(names))
+    return [j for j in chosen if j not in ignored]
 
 
 def check_width(columns: int) -> None:

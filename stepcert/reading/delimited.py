@@ -4,12 +4,13 @@ import io
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TextIO
 
 import numpy as np
 
 from stepcert.reading.columns import BLOCK_VALUES, Block, TableStream, chosen_columns
-from stepcert.reading.layout import SPACES, Layout, find_layout, split_rows
+from stepcert.reading.layout import SPACES, Layout, find_layout, is_numeral, split_rows
 from theory.errors import InputError, listed
 
 LONGEST_LINE = 1 << 23
@@ -20,11 +21,16 @@ _SUMMARY = re.compile(r'^"?(grand total|totals?|sum|mean|average)\b', re.IGNOREC
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.'\s])\d{3}(?:\1\d{3})*(?!\1)([.,])\d+")
 
 
-def stream_text(file: TextIO, columns: Sequence[str] | None) -> TableStream:
+def stream_text(file: TextIO, columns: Sequence[str] | None, ignore: Sequence[str]) -> TableStream:
     head = _head(file)
     layout = find_layout(head)
-    wanted = chosen_columns(layout.names, columns) if columns else layout.numeric
-    text_columns = [] if columns else [layout.names[j] for j in layout.text]
+    chosen = chosen_columns(layout.names, columns, ignore)
+    unchosen = set(range(len(layout.names))) - set(chosen)
+    wanted = chosen if columns else [j for j in layout.numeric if j not in unchosen]
+    text_columns = [] if columns else [layout.names[j] for j in layout.text if j not in unchosen]
+    layout = replace(layout, empty=[] if columns else [j for j in layout.empty if j not in unchosen])
+    if not wanted:
+        raise InputError("no column of numbers is left; ignore fewer")
     notes = layout.notes + ([f"Left out as text or empty: {listed(text_columns)}."] if text_columns else [])
     chunks = _chunks("".join(head[layout.first_line - 1 :]), file)
     blocks = _Parser(layout, wanted, notes).blocks(chunks)
@@ -98,7 +104,7 @@ class _Parser:
         from pyarrow import csv
 
         keys = [str(j) for j in range(len(self.layout.names))]
-        wanted = [keys[j] for j in self.wanted]
+        wanted, empty = ([keys[j] for j in chosen] for chosen in (self.wanted, self.layout.empty))
         try:
             table = csv.read_csv(
                 pyarrow.py_buffer(encoded),
@@ -109,8 +115,8 @@ class _Parser:
                     ignore_empty_lines=len(keys) > 1,
                 ),
                 csv.ConvertOptions(
-                    column_types=dict.fromkeys(wanted, pyarrow.float64()),
-                    include_columns=wanted,
+                    column_types=dict.fromkeys(wanted, "float64") | dict.fromkeys(empty, "string"),
+                    include_columns=wanted + empty,
                     null_values=[],
                     decimal_point=self.layout.decimal_mark,
                 ),
@@ -120,7 +126,10 @@ class _Parser:
         # An unclosed quotation mark swallows lines without complaint.
         if not table.num_rows or (table.num_rows < lines and b'"' in encoded):
             return None
-        block: Block = np.concatenate([batch.to_tensor().to_numpy() for batch in table.to_batches()])
+        if any(table[key].unique().to_pylist() != [""] for key in empty):
+            return None
+        batches = table.drop_columns(empty).to_batches()
+        block: Block = np.concatenate([batch.to_tensor().to_numpy() for batch in batches])
         return block if np.isfinite(block).all() else None
 
     def _by_cell(self, chunk: str) -> Block:
@@ -132,7 +141,7 @@ class _Parser:
                 if cells or width == 1:
                     self.gap = self.gap or line
                 continue
-            if self.gap and not self.gap_noted and self.rows + len(rows):
+            if self.gap and not self.gap_noted:
                 self.notes.append(f"Passed over empty rows among the data, the first on line {self.gap}.")
                 self.gap_noted = True
             self.gap = None
@@ -147,6 +156,11 @@ class _Parser:
                 if j < len(cells)
             ):
                 raise InputError(f"{place} opens a quotation mark that takes in the rows below it; close it")
+            for j in (j for j in self.layout.empty if j < len(cells) and is_numeral(cells[j])):
+                raise InputError(
+                    f"row 1, column {self.layout.names[j]!r}: the cell is empty, but {place} has a number "
+                    "there; fill the column, or leave it out"
+                )
             rows.append([self._number(cells[j], place, j) for j in self.wanted])
         return np.array(rows, dtype=float).reshape(len(rows), len(self.wanted))
 

@@ -34,6 +34,7 @@ class Layout:
     names: list[str]
     numeric: list[int]
     text: list[int]
+    empty: list[int]  # those of `text` that hold nothing so far
     first_line: int  # of the data, from 1
     notes: list[str]
 
@@ -65,21 +66,21 @@ def find_layout(lines: list[str]) -> Layout:
     check_width(width)
     full = [(line, cells) for line, cells in rows if len(cells) == width and any(cells)]
     later = [cells for _, cells in full[len(full) // 2 :]]
-    numeric = [j for j in range(width) if any(_is_numeral(cells[j]) for cells in later)]
+    numeric = [j for j in range(width) if any(is_numeral(cells[j]) for cells in later)]
     header, first_line = _find_header(rows, width, numeric, later)
     data = [cells for line, cells in full if line >= first_line]
     header = header or _commented_header(lines[: first_line - 1], separator, width)
     names = [" ".join(name.split()) for name in (header or []) + [""] * width][:width]
 
     notes = []
-    if header and any(_is_numeral(name) for name in names):
+    if header and any(is_numeral(name) for name in names):
         notes.append(f"The row {separator.join(names)[:40]!r} was read as the header, not as data.")
     numeric, text = [], []
     for j, name in enumerate(names):
         cells = [row[j] for row in data]
         if header and j == 0 and width > 1 and name in ("", "Unnamed: 0") and all(map(str.isdigit, cells)):
             notes.append("Left out the first column, which has no name and only numbers the rows.")
-        elif any(map(_is_numeral, cells)):
+        elif any(map(is_numeral, cells)):
             numeric.append(j)
         elif not all(map(_MISSING.fullmatch, cells)) or (name and not any(cells)):
             text.append(j)
@@ -89,15 +90,33 @@ def find_layout(lines: list[str]) -> Layout:
         raise InputError("found no column of numbers; write one row a line, with a number in each cell")
     mark = _decimal_mark([row[j] for row in data for j in numeric])
     names = [name or default_name(j) for j, name in enumerate(names)]
-    return Layout(separator, mark, names, numeric, text, first_line, notes)
+    empty = [j for j in text if not any(row[j] for row in data)]
+    if header and len(set(names)) < width and _starts_with_labels(data):
+        raise InputError(f"line {first_line} looks like a second header; start it with #, or join the two")
+    if (
+        not header
+        and separator == ","
+        and width == 2
+        and all(_DECIMAL_COMMA.fullmatch(",".join(r)) for r in data)
+    ):
+        notes.append(
+            "Read as two columns of whole numbers. If the commas mark decimals, write points instead."
+        )
+    return Layout(separator, mark, names, numeric, text, empty, first_line, notes)
 
 
-def _is_numeral(cell: str) -> bool:
+def _starts_with_labels(data: list[list[str]]) -> bool:
+    """pandas writes the second level of its column names, such as 0,1,0,1, as a row of its own."""
+    first, later = (data[0], data[-1]) if data else ([], [])
+    return all(map(str.isdigit, first)) and len(set(first)) > 1 and not any(map(str.isdigit, later))
+
+
+def is_numeral(cell: str) -> bool:
     return bool(_NUMERAL.fullmatch(cell)) and not _DATE.fullmatch(cell)
 
 
 def _is_word(cell: str) -> bool:
-    return not _is_numeral(cell) and not _MISSING.fullmatch(cell)
+    return not is_numeral(cell) and not _MISSING.fullmatch(cell)
 
 
 def _find_separator(lines: list[str]) -> tuple[str, list[Row], int]:
@@ -111,7 +130,7 @@ def _find_separator(lines: list[str]) -> tuple[str, list[Row], int]:
             continue
         filled = [cells for _, cells in rows if any(cells)]
         later = filled[len(filled) // 2 :]
-        if not any(_is_numeral(cell) for cells in later for cell in cells):
+        if not any(is_numeral(cell) for cells in later for cell in cells):
             continue
         width = Counter(map(len, later)).most_common(1)[0][0]
         if width > 1:
@@ -136,13 +155,13 @@ def _find_header(
         if fits and _names_columns(cells, numeric, later, first=header is None):
             if header is None or not any(above[-1][1]) or (_is_title(header[1]) and not _is_title(cells)):
                 header = line, cells
-        elif fits and any(_is_numeral(cells[j]) for j in numeric):
+        elif fits and any(is_numeral(cells[j]) for j in numeric):
             break
         above.append((line, cells))
     if header:
         return header[1], header[0] + "".join(header[1]).count("\n") + 1
     for at, cells in above:
-        if any(cells) and (any(map(_is_numeral, cells)) or not any(map(_is_word, cells))):
+        if any(cells) and (any(map(is_numeral, cells)) or not any(map(_is_word, cells))):
             return None, at  # a faulty row of data, refused when it is read
     if above and any(above[-1][1]):
         at, cells = above[-1]
@@ -157,7 +176,7 @@ def _find_header(
 
 
 def _is_title(cells: list[str]) -> bool:
-    return not all(cells[1:]) or any(" " in cell or "=" in cell or _is_numeral(cell) for cell in cells)
+    return not all(cells[1:]) or any(" " in cell or "=" in cell or is_numeral(cell) for cell in cells)
 
 
 def _fills(cells: list[str], typical: list[str]) -> bool:
@@ -170,7 +189,7 @@ def _names_columns(cells: list[str], numeric: list[int], later: list[list[str]],
         numeric, own = numeric[1:], own[1:]
     if 2 * sum(map(bool, own)) <= len(own):
         return False
-    if not any(map(_is_numeral, own)):
+    if not any(map(is_numeral, own)):
         return any(map(_is_word, own))
     if not first or not all(_is_word(cell) or cell.isalnum() for cell in own):
         return False
@@ -185,7 +204,7 @@ def _commented_header(lines: list[str], separator: str, width: int) -> list[str]
     if not lines or not lines[-1].startswith("#") or ":" in lines[-1] or "=" in lines[-1]:
         return None
     _, cells = next(split_rows([lines[-1].lstrip("#")], separator), (0, []))
-    return cells if len(cells) == width and not any(map(_is_numeral, cells)) else None
+    return cells if len(cells) == width and not any(map(is_numeral, cells)) else None
 
 
 def _decimal_mark(cells: list[str]) -> str:

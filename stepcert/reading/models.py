@@ -1,5 +1,6 @@
 """Reads a linear model from a `.toml` or `.npz` file, or from a table for least squares."""
 
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from os import PathLike
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from numerics.covariance import LinearSA
 from stepcert.reading.documents import read_toml
@@ -24,6 +26,7 @@ _KINDS: list[tuple[Callable[..., LinearSA], list[str], list[str]]] = [
     (LinearSA.from_table, ["X", "y"], ["weights"]),
     (LinearSA.from_td, ["P", "rewards", "gamma"], ["features", "state_weights"]),
 ]
+_ROW_LABEL = re.compile(r"index|id|idx|row|level_0|unnamed: \d+(\.\d+)?", re.IGNORECASE)
 _SPELLINGS = {key.casefold(): key for _, needed, optional in _KINDS for key in needed + optional}
 
 
@@ -36,8 +39,8 @@ def read_model(
     target: str | None = None,
     *,
     intercept: bool = False,
-    columns: Sequence[str] = (),
-    ignore: Sequence[str] = (),
+    columns: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
     weights: str | None = None,
 ) -> LinearSA:
     """The model in a `.toml` or `.npz` file. Any other file, or "-", is a table for least-squares SGD.
@@ -49,6 +52,7 @@ def read_model(
     if suffix not in (".toml", ".npz"):
         if target is None:
             raise _no_target(source)
+        columns, ignore = ([names] if isinstance(names, str) else list(names) for names in (columns, ignore))
         return _least_squares(source, target, intercept, columns, ignore, weights)
     if target or intercept or columns or ignore or weights:
         raise InputError(f"{source} is a whole model; leave out --target and the other options for tables")
@@ -104,19 +108,17 @@ def _least_squares(
     weights: str | None,
 ) -> LinearSA:
     special = [target, weights] if weights else [target]
-    if both := set(special) & set(columns):
+    if both := set(special) & {*columns, *ignore}:
         raise InputError(
-            f"{both.pop()!r} is the target or the weights, so no feature; take it out of --column"
+            f"{both.pop()!r} is the target or the weights, so no feature; take it out of --column or --ignore"
         )
-    with open_table(source, [*special, *columns] if columns else None) as table:
+    with open_table(source, [*special, *columns] if columns else None, ignore) as table:
         every = [*table.names, *table.text_columns]
         taken = [find_column(every, name) for name in special]
-        dropped = {*taken, *(find_column(every, name) for name in ignore)}
         for j in range(len(table.names), len(every)):
-            if j in taken or j not in dropped:
-                mend = "code it as numbers" + ("" if j in taken else ", or leave it out with --ignore")
-                raise InputError(f"{source}: column {every[j]!r} holds no numbers; {mend}")
-        features = [j for j in range(len(table.names)) if j not in dropped]
+            mend = "code it as numbers" + ("" if j in taken else ", or leave it out with --ignore")
+            raise InputError(f"{source}: column {every[j]!r} holds no numbers; {mend}")
+        features = [j for j in range(len(table.names)) if j not in taken]
         parts = [(block.take(features, axis=1), block.take(taken, axis=1)) for block in table.blocks]
     for note in table.notes:
         warnings.warn(note, TableNote, stacklevel=3)
@@ -128,6 +130,18 @@ def _least_squares(
         raise InputError(f"{source} has no column but the target; add features, or pass --intercept")
     with located(source):
         names = [table.names[j] for j in features]
+        if not columns:
+            _refuse_row_numbers(names, X)
         return LinearSA.from_table(
             X, rest[:, 0], rest[:, 1] if weights else None, intercept=intercept, names=names
         )
+
+
+def _refuse_row_numbers(names: list[str], X: NDArray[np.float64]) -> None:
+    """As a feature, they would set the limit on the step, thousands of times too low."""
+    for name, column in zip(names, X.T, strict=True):
+        if _ROW_LABEL.fullmatch(name) and not (column % 1).any() and len(np.unique(column)) == len(column):
+            raise InputError(
+                f"column {name!r} seems only to number the rows; leave it out with --ignore, "
+                "or name the features with --column"
+            )

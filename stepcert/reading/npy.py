@@ -14,7 +14,7 @@ from theory.errors import InputError
 MAGIC = b"\x93NUMPY"
 
 
-def stream_npy(file: BinaryIO, columns: Sequence[str] | None) -> TableStream:
+def stream_npy(file: BinaryIO, columns: Sequence[str] | None, ignore: Sequence[str]) -> TableStream:
     try:
         read_header = (
             npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
@@ -31,7 +31,7 @@ def stream_npy(file: BinaryIO, columns: Sequence[str] | None) -> TableStream:
     n, d = (*shape, 1)[:2]
     check_width(d)
     names = [default_name(j) for j in range(d)]
-    wanted = chosen_columns(names, columns)
+    wanted = chosen_columns(names, columns, ignore)
     names = [names[j] for j in wanted]
 
     def blocks(file: BinaryIO) -> Iterator[Block]:
@@ -48,7 +48,7 @@ def stream_npy(file: BinaryIO, columns: Sequence[str] | None) -> TableStream:
                     _fill(stored[:, k], file)
             else:
                 stored = _fill(np.empty((rows, d), dtype), file)
-                stored = stored[:, wanted] if columns else stored
+                stored = stored[:, wanted] if columns or ignore else stored
             block = np.ascontiguousarray(stored, dtype=float)
             refuse_non_finite(block, row, names)
             yield block

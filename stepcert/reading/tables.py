@@ -37,7 +37,9 @@ def read_table(source: str | PathLike[str], columns: Sequence[str] | None = None
 
 
 @contextmanager
-def open_table(source: str | PathLike[str], columns: Sequence[str] | None = None) -> Iterator[TableStream]:
+def open_table(
+    source: str | PathLike[str], columns: Sequence[str] | None = None, ignore: Sequence[str] = ()
+) -> Iterator[TableStream]:
     """The table as blocks of rows, in memory that does not grow with its length."""
     label = "standard input" if source == "-" else str(source)
     with ExitStack() as stack:
@@ -50,11 +52,11 @@ def open_table(source: str | PathLike[str], columns: Sequence[str] | None = None
                 opener: Any = gzip.open if Path(source).suffix.lower() == ".gz" else open
                 file = stack.enter_context(opener(source, "rb"))
             if file.peek(len(MAGIC)).startswith(MAGIC):
-                table = stream_npy(file, columns)
+                table = stream_npy(file, columns, ignore)
             else:
                 text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
                 stack.callback(text.detach)
-                table = stream_text(text, columns)
+                table = stream_text(text, columns, ignore)
         yield replace(table, blocks=_blamed(table.blocks, label))
 
 

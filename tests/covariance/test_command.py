@@ -171,3 +171,19 @@ def test_npz_is_never_unpickled_and_has_a_size_limit(document, tmp_path, monkeyp
     assert "numeric arrays" in document(tmp_path / "m.npz", code=2)["error"]
     monkeypatch.setattr(npz, "MOST_BYTES", 100)
     assert "its arrays take over" in document(tmp_path / "m.npz", code=2)["error"]
+
+
+def test_ignored_columns_are_not_read(file):
+    path = file("t.csv", "a,b,ab,y\n1,2,,3\n2,1,4,1\n0,5,0A,2\n")
+    assert read_model(path, "y", ignore="ab").names == ("a", "b")
+
+
+def test_row_numbers_are_no_feature(cli, document, file):
+    path = file("t.csv", "index,a,y\n0,1.5,3\n1,2,1\n2,0.5,2\n")
+    assert "only to number the rows" in cli("covariance", path, "--target", "y").stderr
+    assert document(path, "--target", "y", "--column", "index")["names"] == ["index"]
+
+
+def test_a_mistake_in_the_options_gives_json_too(cli):
+    run = cli("covariance", "model.toml", "--steps", "many", "--json")
+    assert run.exit_code == 2 and "--steps" in json.loads(run.stdout)["error"]

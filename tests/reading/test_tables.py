@@ -234,3 +234,24 @@ def test_a_stream_holds_only_a_block(tmp_path, monkeypatch):
     tracemalloc.stop()
     assert rows == 400_000
     assert peak < path.stat().st_size / 8
+
+
+@pytest.mark.parametrize("n", [400, 20_000])
+def test_a_column_that_starts_empty_is_no_empty_column(read, n):
+    start = "a,b\n" + "".join(f",{k}.5\n" for k in range(n))
+    assert read(start).names == ["b"]
+    with pytest.raises(InputError, match=f"row 1, column 'a': the cell is empty, but line {n + 2}"):
+        read(start + "1.5,2.5\n")
+
+
+def test_an_empty_first_row_is_noted(read):
+    assert "the first on line 2" in read("a,b\n,\n" + body(20)).notes[0]
+
+
+def test_a_second_level_of_column_names_is_refused(read):
+    with pytest.raises(InputError, match="line 2 looks like a second header"):
+        read("w,w\n0,1\n" + "0.5,1.5\n" * 20)
+
+
+def test_commas_that_may_mark_decimals(read):
+    assert "write points" in read("6,83\n3,94\n4,33\n").notes[0]
