@@ -51,10 +51,12 @@ def test_a_level_that_negative_estimates_put_out_of_reach_is_refused():
 
 @pytest.mark.parametrize("d", [2, 5])
 def test_joint_values_keep_the_level_on_white_noise(d):
-    x = np.random.default_rng(d).standard_normal((10_000, d, 200))
-    mean = x.mean(axis=2, keepdims=True)
-    sums = (x - mean).cumsum(axis=2)
-    squared = 200 * mean.mT @ np.linalg.solve(sums @ sums.mT / 200**2, mean)
+    random, squared = np.random.default_rng(d), np.empty((10, 1000, 1, 1))
+    for part in squared:
+        x = random.standard_normal((1000, d, 200))
+        mean = x.mean(axis=2, keepdims=True)
+        sums = (x - mean).cumsum(axis=2)
+        part[:] = 200 * mean.mT @ np.linalg.solve(sums @ sums.mT / 200**2, mean)
     assert_rate(squared.ravel() <= stepcert.critical_value(0.9, d) ** 2, 0.9)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 from numerics.simulation.noise import NoiseStream, box_muller
 
@@ -25,7 +25,7 @@ def transformed(words, offset):
 
 def cell_test(*columns, cells):
     """The p-value of equal counts in cells^columns boxes of equal normal probability."""
-    index = sum(cells**k * (stats.norm.cdf(column) * cells).astype(int) for k, column in enumerate(columns))
+    index = sum(cells**k * (special.ndtr(column) * cells).astype(int) for k, column in enumerate(columns))
     return stats.chisquare(np.bincount(np.ravel(index), minlength=cells ** len(columns))).pvalue
 
 
@@ -62,7 +62,7 @@ def test_the_bulk_is_normal(sample):
 def test_moments(sample, power):
     mean = stats.norm.moment(power)
     error = np.sqrt((stats.norm.moment(2 * power) - mean**2) / sample.size)
-    assert abs(np.prod([sample] * power, axis=0).mean() - mean) < 5 * error
+    assert abs(np.mean([np.prod([row] * power, axis=0).mean() for row in sample]) - mean) < 5 * error
 
 
 @pytest.mark.parametrize("lag", [1, 2, 16, 96, CHUNK // 2, CHUNK])
