@@ -19,12 +19,16 @@ class Entry:
     fault: str | None
     out_of_time: bool = False
 
+    @property
+    def valid(self) -> bool:
+        return self.fault is None  # an error with an empty message is a fault too
+
     def __str__(self) -> str:
         if self.certificate is None:
             return f"not valid: {self.fault}"
         claim = self.certificate.claim
         failure = f"{'not checked' if self.out_of_time else 'not valid'}: {self.fault}. It claims:"
-        outcome = failure if self.fault else "valid. It proves:"
+        outcome = "valid. It proves:" if self.valid else failure
         lines = (f"  {line.text}" for line in statement_lines(parse_claim(claim)))
         return "\n".join([f"{claim.label}: {outcome}", *lines])
 
@@ -35,7 +39,7 @@ class Recheck:
 
     @property
     def valid(self) -> bool:
-        return not any(entry.fault for entry in self.entries)
+        return all(entry.valid for entry in self.entries)
 
     def __bool__(self) -> bool:
         return self.valid
@@ -45,7 +49,7 @@ class Recheck:
 
     def to_json(self) -> dict[str, Any]:
         entries = [
-            {"claim": e.certificate and e.certificate.claim.to_keys(), "valid": not e.fault, "fault": e.fault}
+            {"claim": e.certificate and e.certificate.claim.to_keys(), "valid": e.valid, "fault": e.fault}
             for e in self.entries
         ]
         return {"valid": self.valid, "certificates": entries}

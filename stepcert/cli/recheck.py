@@ -23,5 +23,5 @@ def recheck(
         print_json(outcome.to_json())
     else:
         print(outcome)
-    if faults := [entry for entry in outcome.entries if entry.fault]:
+    if faults := [entry for entry in outcome.entries if not entry.valid]:
         raise typer.Exit(ExitCode.UNDECIDED if all(e.out_of_time for e in faults) else ExitCode.UNEXPECTED)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import stepcert
+from proofs_checks.certificates import rechecking
 
 STORED = Path(__file__).with_name("version-1.json")
 DOCUMENT = json.loads(STORED.read_text())
@@ -104,9 +105,27 @@ def test_any_changed_polynomial_is_caught(recheck, name):
         assert not recheck(changed).valid
 
 
+def rule(name, **fields):
+    return {"rule": name, **fields}
+
+
+ZERO, ONE = rule("constant", poly="0"), rule("constant", poly="1")
+# A sound proof of 0 > 0 where -eta >= 0, since eta > 0 is known.
+NO_STEP = rule("sum", terms=[rule("known", poly="eta"), rule("known", poly="-eta")])
+# Each would show a falsehood, and so prove anything, if one rule of the checker were lax.
+FALSEHOODS = [
+    rule("square", base="0"),
+    rule("absurd", poly="-1", falsehood=ONE),
+    rule("quotient", poly="-1", multiplier=ONE, multiple=ONE),
+    rule("cases", on="-eta", nonnegative=NO_STEP, negative=ZERO),
+    rule("cases", on="-eta", nonnegative=NO_STEP, negative=ONE),
+]
+
+
 @pytest.mark.parametrize(
     "argument",
     [
+        *(rule("contradiction", falsehood=falsehood) for falsehood in FALSEHOODS),
         {"rule": "contradiction", "falsehood": {"rule": "constant", "poly": "-1"}},
         {"rule": "contradiction", "falsehood": {"rule": "constant", "poly": "0"}},
         {"rule": "contradiction", "falsehood": {"rule": "known", "poly": "-1"}},
@@ -136,3 +155,13 @@ def test_forged_arguments(recheck, argument):
 def test_files_that_are_no_certificates(recheck, changes, message):
     with pytest.raises(stepcert.InputError, match=message):
         recheck(**changes)
+
+
+def test_an_error_without_a_message_is_no_pass(recheck, monkeypatch):
+    def failing(_):
+        raise ZeroDivisionError
+
+    monkeypatch.setattr(rechecking, "check_certificate", failing)
+    outcome = recheck(entry("convex"))
+    assert not outcome.valid and not outcome.to_json()["certificates"][0]["valid"]
+    assert "not valid" in str(outcome)
