@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numerics.covariance import LinearSA
+from stepcert.reading.columns import find_column
 from stepcert.reading.documents import read_toml
 from stepcert.reading.npz import read_npz
-from stepcert.reading.tables import find_column, open_table
+from stepcert.reading.tables import open_table
 from theory.errors import InputError, listed, located
 
 FORMAT_VERSION = 1
@@ -115,9 +116,10 @@ def _least_squares(
     with open_table(source, [*special, *columns] if columns else None, ignore) as table:
         every = [*table.names, *table.text_columns]
         taken = [find_column(every, name) for name in special]
-        for j in range(len(table.names), len(every)):
-            mend = "code it as numbers" + ("" if j in taken else ", or leave it out with --ignore")
-            raise InputError(f"{source}: column {every[j]!r} holds no numbers; {mend}")
+        if table.text_columns:
+            is_special = len(table.names) in taken
+            mend = "code it as numbers" + ("" if is_special else ", or leave it out with --ignore")
+            raise InputError(f"{source}: column {table.text_columns[0]!r} holds no numbers; {mend}")
         features = [j for j in range(len(table.names)) if j not in taken]
         parts = [(block.take(features, axis=1), block.take(taken, axis=1)) for block in table.blocks]
     for note in table.notes:

@@ -6,34 +6,15 @@ import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from stepcert.reading.columns import Block, TableStream, find_column
+from stepcert.reading.columns import Block, TableStream
 from stepcert.reading.delimited import stream_text
 from stepcert.reading.npy import MAGIC, stream_npy
 from theory.errors import InputError, located
-
-__all__ = ["Table", "find_column", "open_table", "read_table"]
-
-
-@dataclass(frozen=True)
-class Table:
-    names: list[str]
-    values: Block
-    text_columns: list[str]
-    notes: list[str]
-
-
-def read_table(source: str | PathLike[str], columns: Sequence[str] | None = None) -> Table:
-    """The whole table. `source` is a path, or "-" for standard input; `columns` picks some by name."""
-    with open_table(source, columns) as table:
-        values = np.concatenate(list(table.blocks))
-    return Table(table.names, values, table.text_columns, table.notes)
 
 
 @contextmanager

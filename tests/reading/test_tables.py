@@ -2,6 +2,7 @@ import gzip
 import io
 import os
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,16 @@ import pytest
 
 from stepcert import InputError
 from stepcert.reading import delimited, npy
-from stepcert.reading.tables import find_column, open_table, read_table
+from stepcert.reading.columns import find_column
+from stepcert.reading.tables import open_table
 
 # Short tables are read cell by cell, and long ones by Arrow.
 lengths = pytest.mark.parametrize("n", [6, 4000])
+
+
+def read_table(source, columns=None):
+    with open_table(source, columns) as table:
+        return SimpleNamespace(values=np.concatenate(list(table.blocks)), **vars(table))
 
 
 def values(n):
