@@ -14,14 +14,14 @@ import numpy as np
 from scipy import signal
 
 import stepcert
-from numerics.experiments.settings import PAPER
-from numerics.experiments.studies import table_number
-from numerics.intervals.bridge import Bridge
-from numerics.intervals.diagnostics import diagnose
-from numerics.intervals.methods import Method
-from numerics.models import MDP, LinearRegression
-from numerics.simulation import map_blocks, paths, simulate
 from stepcert.inference import IntervalWarning
+from stepcert_numerics.experiments.settings import PAPER
+from stepcert_numerics.experiments.studies import table_number
+from stepcert_numerics.intervals.bridge import Bridge
+from stepcert_numerics.intervals.diagnostics import diagnose
+from stepcert_numerics.intervals.methods import Method
+from stepcert_numerics.models import MDP, LinearRegression
+from stepcert_numerics.simulation import map_blocks, paths, simulate
 
 GOAL = (92, 98.5)
 EXTRAPOLATED_GOAL = 93

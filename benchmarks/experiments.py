@@ -8,9 +8,9 @@ import numpy as np
 
 import stepcert
 from benchmarks.timing import Row, peak_megabytes, seconds
-from numerics.experiments.settings import PAPER
-from numerics.models import MDP, LogisticRegression
-from numerics.simulation.executors import cores
+from stepcert_numerics.experiments.settings import PAPER
+from stepcert_numerics.models import MDP, LogisticRegression
+from stepcert_numerics.simulation.executors import cores
 
 PEER = "scalar Numba, no estimator"
 SAMPLED_STEPS = 2_000_000  # the loops are timed on this many steps of each table, and scaled up

@@ -7,7 +7,8 @@ from unittest import mock
 
 import stepcert
 from benchmarks.timing import Row, seconds
-from proofs_checks.lean import check_certificate, check_paper
+from stepcert_proofs.ledger.lean_theorems import check_paper
+from stepcert_proofs.rendering.lean import check_certificate
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 

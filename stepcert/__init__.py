@@ -4,15 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from numerics.covariance import LinearSA as LinearSA
-    from numerics.experiments import reproduce as reproduce
-    from numerics.experiments import study as study
-    from numerics.intervals import RandomScaling as RandomScaling
-    from numerics.intervals import critical_value as critical_value
-    from numerics.models import MDP as MDP
-    from numerics.models import grid_world as grid_world
-    from proofs_checks.ledger import check as check
-    from proofs_checks.verdicts import Verdict as Verdict
     from stepcert.claims import rate as rate
     from stepcert.claims import recheck as recheck
     from stepcert.claims import save_certificates as save_certificates
@@ -24,24 +15,33 @@ if TYPE_CHECKING:
     from stepcert.reading.mdps import read_mdp as read_mdp
     from stepcert.reading.models import read_model as read_model
     from stepcert.reporting import report as report
-    from theory.errors import InputError as InputError
-    from theory.errors import UnstableStepError as UnstableStepError
-    from theory.formulas import Formula as Formula
-    from theory.formulas import formula as formula
-    from theory.formulas import formulas as formulas
+    from stepcert_numerics.covariance import LinearSA as LinearSA
+    from stepcert_numerics.experiments import reproduce as reproduce
+    from stepcert_numerics.experiments import study as study
+    from stepcert_numerics.intervals import RandomScaling as RandomScaling
+    from stepcert_numerics.intervals import critical_value as critical_value
+    from stepcert_numerics.models import MDP as MDP
+    from stepcert_numerics.models import grid_world as grid_world
+    from stepcert_proofs.ledger import check as check
+    from stepcert_proofs.verdicts import Verdict as Verdict
+    from stepcert_theory.errors import InputError as InputError
+    from stepcert_theory.errors import UnstableStepError as UnstableStepError
+    from stepcert_theory.formulas import Formula as Formula
+    from stepcert_theory.formulas import formula as formula
+    from stepcert_theory.formulas import formulas as formulas
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `--help` and the pytest plugin pay for none of them.
 _HOMES = {
-    "theory.errors": ["InputError", "UnstableStepError"],
-    "theory.formulas": ["Formula", "formula", "formulas"],
-    "numerics.covariance": ["LinearSA"],
-    "numerics.experiments": ["reproduce", "study"],
-    "numerics.intervals": ["RandomScaling", "critical_value"],
-    "numerics.models": ["MDP", "grid_world"],
-    "proofs_checks.ledger": ["check"],
-    "proofs_checks.verdicts": ["Verdict"],
+    "stepcert_theory.errors": ["InputError", "UnstableStepError"],
+    "stepcert_theory.formulas": ["Formula", "formula", "formulas"],
+    "stepcert_numerics.covariance": ["LinearSA"],
+    "stepcert_numerics.experiments": ["reproduce", "study"],
+    "stepcert_numerics.intervals": ["RandomScaling", "critical_value"],
+    "stepcert_numerics.models": ["MDP", "grid_world"],
+    "stepcert_proofs.ledger": ["check"],
+    "stepcert_proofs.verdicts": ["Verdict"],
     "stepcert.claims": ["rate", "recheck", "save_certificates", "sharpest", "verify"],
     "stepcert.reading.claims": ["read_claims"],
     "stepcert.inference": ["extrapolate", "infer"],

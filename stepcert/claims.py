@@ -6,15 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from proofs_checks.certificates import files
-from proofs_checks.certificates.rechecking import Recheck, recheck_file
-from proofs_checks.claims.claim import Claim
-from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
-from proofs_checks.prover.rate import TightRate, tight_rate
-from proofs_checks.prover.sharpest import SharpestStep, sharpest_step
-from proofs_checks.prover.verify import Result, verify_claim
-from proofs_checks.verdicts import Verdict
-from theory.errors import InputError
+from stepcert_proofs.certificates import files
+from stepcert_proofs.certificates.rechecking import Recheck, recheck_file
+from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
+from stepcert_proofs.language.claim import Claim
+from stepcert_proofs.search.rate import TightRate, tight_rate
+from stepcert_proofs.search.sharpest import SharpestStep, sharpest_step
+from stepcert_proofs.search.verify import Result, verify_claim
+from stepcert_proofs.verdicts import Verdict
+from stepcert_theory.errors import InputError
 
 
 def _claim(claim: str | Claim, keys: dict[str, Any]) -> Claim:
@@ -27,7 +27,7 @@ def _claim(claim: str | Claim, keys: dict[str, Any]) -> Claim:
 
 def checked_by_lean(result: Result) -> Result:
     """The result once Lean has seen its proof. If the two checkers disagree, nothing is proved."""
-    from proofs_checks.lean import check_certificate
+    from stepcert_proofs.rendering.lean import check_certificate
 
     if not result.certificate:
         return result

@@ -6,14 +6,14 @@ from typing import Any
 
 import pytest
 
-from proofs_checks.claims.claim import Claim
 from stepcert.claims import verify
 from stepcert.reading.claims import read_claims
-from theory.errors import InputError
+from stepcert_proofs.language.claim import Claim
+from stepcert_theory.errors import InputError
 
 
 class ClaimFile(pytest.File):
-    def collect(self) -> Iterator["ClaimItem"]:
+    def collect(self) -> Iterator[ClaimItem]:
         try:
             claims = read_claims(self.path)
         except InputError as error:

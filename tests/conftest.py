@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from stepcert.cli import app
-from theory.errors import InputError
+from stepcert_theory.errors import InputError
 
 # Parallel workers fill the cores already, and BLAS threads that wait for one spin.
 if "PYTEST_XDIST_WORKER" in os.environ:
@@ -27,7 +27,7 @@ settings.load_profile("seeded")
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("lean") and not os.environ.get("STEPCERT_REQUIRE_LEAN"):
-        from proofs_checks.lean import find_lean
+        from stepcert_proofs.rendering.lean import find_lean
 
         try:
             find_lean()

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
 from stepcert.cli.options import JsonFlag, LeanFlag, Seed, TimeLimit
 from stepcert.cli.output import console, exit_code, print_json
+from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 
 
 def check(
@@ -24,8 +24,8 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Give a verdict on each result and proof step of the paper."""
-    from proofs_checks import ledger as paper
     from stepcert.cli import check_text
+    from stepcert_proofs import ledger as paper
 
     ledger = paper.check(labels or (), seed=seed, time_limit=time_limit, lean=lean)
     if as_json:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
-from proofs_checks.ledger import Entry, Ledger
-from proofs_checks.verdicts import Verdict
 from stepcert.cli.output import VERDICT_STYLES
+from stepcert_proofs.ledger import Entry, Ledger
+from stepcert_proofs.verdicts import Verdict
 
 _MOST_SURPRISES = 8
 _NARROWEST, _WIDEST = 40, 110

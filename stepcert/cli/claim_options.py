@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 from typer import Argument, Option
 
-from proofs_checks.claims.families import FAMILIES
-from proofs_checks.claims.suggestions import for_choice
-from proofs_checks.verdicts import Verdict
 from stepcert.cli.output import exit_code, print_json
-from theory.errors import InputError, located
+from stepcert_proofs.language.families import FAMILIES
+from stepcert_proofs.language.suggestions import for_choice
+from stepcert_proofs.verdicts import Verdict
+from stepcert_theory.errors import InputError, located
 
 if TYPE_CHECKING:
-    from proofs_checks.claims.claim import Claim
-    from proofs_checks.prover.rate import TightRate
-    from proofs_checks.prover.sharpest import SharpestStep
-    from proofs_checks.prover.verify import Result
+    from stepcert_proofs.language.claim import Claim
+    from stepcert_proofs.search.rate import TightRate
+    from stepcert_proofs.search.sharpest import SharpestStep
+    from stepcert_proofs.search.verify import Result
 
 Outcome = TypeVar("Outcome", "Result", "SharpestStep", "TightRate")
 
@@ -80,10 +80,10 @@ def _keys(options: Mapping[str, Any]) -> dict[str, Any]:
     return keys | ({"update": _rules(keys["update"])} if "update" in keys else {})
 
 
-def claims_of(options: Mapping[str, Any]) -> list[tuple[str | None, "Claim"]]:
+def claims_of(options: Mapping[str, Any]) -> list[tuple[str | None, Claim]]:
     """Each claim that the options name, with its file if it has one."""
-    from proofs_checks.claims.claim import Claim
     from stepcert.reading.claims import read_claims
+    from stepcert_proofs.language.claim import Claim
 
     targets, keys, only = options["targets"], _keys(options), options.get("only") or ()
     if not (targets[1:] or Path(targets[0]).suffix or Path(targets[0]).is_file()):
@@ -102,7 +102,9 @@ def claims_of(options: Mapping[str, Any]) -> list[tuple[str | None, "Claim"]]:
     return [(file, claim) for file, claim in found if not only or claim.label in only]
 
 
-def outcomes(job: Callable[..., Outcome], options: Mapping[str, Any]) -> Iterator[Outcome]:
+def outcomes[Outcome: ("Result", "SharpestStep", "TightRate")](
+    job: Callable[..., Outcome], options: Mapping[str, Any]
+) -> Iterator[Outcome]:
     """Run the job on each claim in turn."""
     claims = claims_of(options)
     for option in ("certificate", "export_lean"):
@@ -114,7 +116,9 @@ def outcomes(job: Callable[..., Outcome], options: Mapping[str, Any]) -> Iterato
             yield job(claim, time_limit=options["time_limit"])
 
 
-def save(found: Sequence[Outcome], path: Path | None) -> None:
+def save[Outcome: ("Result", "SharpestStep", "TightRate")](
+    found: Sequence[Outcome], path: Path | None
+) -> None:
     from stepcert.claims import save_certificates
 
     if path and any(outcome.certificate for outcome in found):
@@ -123,7 +127,9 @@ def save(found: Sequence[Outcome], path: Path | None) -> None:
         typer.echo(f"nothing was proved, so {path} was not written", err=True)
 
 
-def derive(job: Callable[..., Outcome], options: Mapping[str, Any]) -> None:
+def derive[Outcome: ("Result", "SharpestStep", "TightRate")](
+    job: Callable[..., Outcome], options: Mapping[str, Any]
+) -> None:
     """The whole of sharpest and of rate."""
     found = []
     for outcome in outcomes(job, options):

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from numerics.saving import require_picture_name, save_figure
 from stepcert.cli.options import JsonFlag, Seed
 from stepcert.cli.output import ExitCode, print_json
-from theory.errors import InputError
+from stepcert_numerics.saving import require_picture_name, save_figure
+from stepcert_theory.errors import InputError
 
 
 def covariance(
@@ -40,9 +40,9 @@ def covariance(
     as_json: JsonFlag = False,
 ) -> None:
     """Find a linear model's stable steps and covariances."""
-    from numerics.covariance.inputs import step_size
     from stepcert.cli import covariance_results as results
     from stepcert.reading.models import read_model
+    from stepcert_numerics.covariance.inputs import step_size
 
     if eta is None and steps is None and (lag or contraction or simulate):
         raise InputError("--lag, --contraction and --simulate need a step size; add --eta")

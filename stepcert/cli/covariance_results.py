@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from numerics.covariance import LinearSA
-from numerics.covariance.dynamics import DENSE_DIMENSION
-from numerics.covariance.inputs import step_size
-from theory.errors import InputError, UnstableStepError
+from stepcert_numerics.covariance import LinearSA
+from stepcert_numerics.covariance.dynamics import DENSE_DIMENSION
+from stepcert_numerics.covariance.inputs import step_size
+from stepcert_theory.errors import InputError, UnstableStepError
 
 Document = dict[str, Any]
 

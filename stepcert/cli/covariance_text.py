@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from numerics.covariance.stability import CONFIRMED_DIGITS
 from stepcert.cli.covariance_results import Document
+from stepcert_numerics.covariance.stability import CONFIRMED_DIGITS
 
 _WIDEST_MATRIX, _MOST_ROWS = 6, 60
 _COVARIANCES = {
@@ -107,4 +107,4 @@ def _aligned(title: str | None, rows: Sequence[Sequence[Any]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     yield f"\n{title}" if title else ""
     for name, *row in cells:
-        yield "  ".join([name.ljust(widths[0]), *map(str.rjust, row, widths[1:])])
+        yield "  ".join([name.ljust(widths[0]), *map(str.rjust, row, widths[1:], strict=False)])

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from numerics.saving import require_picture_name, save_figure
 from stepcert.cli.options import JsonFlag
 from stepcert.cli.output import ExitCode, print_json
+from stepcert_numerics.saving import require_picture_name, save_figure
 
 
 def infer(

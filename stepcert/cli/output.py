@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from proofs_checks.verdicts import Verdict
-from theory.errors import InputError
+from stepcert_proofs.verdicts import Verdict
+from stepcert_theory.errors import InputError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -32,7 +32,7 @@ class ExitCode(IntEnum):
     UNDECIDED = 3
 
 
-def console(*, stderr: bool = False) -> "Console":
+def console(*, stderr: bool = False) -> Console:
     """A console that prints users' text as it is: style it with `rich.text.Text`, never with markup."""
     from rich.console import Console
 

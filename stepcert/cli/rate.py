@@ -2,9 +2,9 @@
 
 import typer
 
-from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
 from stepcert.cli import claim_options as claim
 from stepcert.cli.options import JsonFlag, TimeLimit
+from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 
 
 def rate(

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
 from stepcert.cli.options import JsonFlag, TimeLimit
 from stepcert.cli.output import ExitCode, print_json
+from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 
 
 def recheck(

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
 from stepcert.cli.options import JsonFlag, LeanFlag, Seed, TimeLimit
 from stepcert.cli.output import exit_code, print_json
+from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 
 
 def report(

@@ -10,7 +10,7 @@ import typer
 
 from stepcert.cli.options import JsonFlag, Seed
 from stepcert.cli.output import console, print_json
-from theory.errors import InputError
+from stepcert_theory.errors import InputError
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -46,7 +46,7 @@ def reproduce(
     Any option marked "own study" runs a study of your own instead. What you leave out is taken from TABLE,
     or from the paper's first table for the model.
     """
-    from numerics import experiments
+    from stepcert_numerics import experiments
 
     changes = {"d": d, "eta": _numbers("--eta", eta), "n": _numbers("--n", n), "noise": noise}
     changes |= {"coordinate": coordinate, "level": level}

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from numerics.saving import replacing
-from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
 from stepcert.cli import claim_options as claim
 from stepcert.cli.options import JsonFlag, LeanFlag, TimeLimit
 from stepcert.cli.output import VERDICT_STYLES, console, exit_code, print_json
-from theory.errors import InputError
+from stepcert_numerics.saving import replacing
+from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
+from stepcert_theory.errors import InputError
 
 if TYPE_CHECKING:
-    from proofs_checks.prover.verify import Result
+    from stepcert_proofs.search.verify import Result
 
 
 def verify(
@@ -56,7 +56,7 @@ def verify(
     if latex and as_json:
         raise InputError("--latex and --json each take all of the output; give one of them")
     if lean:
-        from proofs_checks.lean import find_lean
+        from stepcert_proofs.rendering.lean import find_lean
 
         find_lean()
     results = list(claim.outcomes(claims.verify, context.params))
@@ -78,7 +78,7 @@ def verify(
     raise typer.Exit(exit_code((result.verdict, result.claim.expect) for result in results))
 
 
-def _export(results: list["Result"], path: Path) -> None:
+def _export(results: list[Result], path: Path) -> None:
     if results[1:]:
         raise InputError("a Lean file holds one claim; pick it with --only NAME")
     if not results[0]:
@@ -88,7 +88,7 @@ def _export(results: list["Result"], path: Path) -> None:
         scratch.write_text(results[0].lean(), encoding="utf-8")
 
 
-def _show(result: "Result", in_full: bool) -> None:
+def _show(result: Result, in_full: bool) -> None:
     from rich.text import Text
 
     remarks = [f"checked by {' and '.join(result.checked_by)}"] if result.checked_by else []
@@ -101,7 +101,7 @@ def _show(result: "Result", in_full: bool) -> None:
         print(f"\n{result.explanation}\n")
 
 
-def _summary(results: list["Result"]) -> str:
+def _summary(results: list[Result]) -> str:
     counts = ", ".join(f"{n} {verdict}" for verdict, n in Counter(r.verdict for r in results).items())
     surprises = sum(result.verdict != result.claim.expect for result in results)
     return f"{len(results)} claims: {counts}; {f'{surprises} not' if surprises else 'all'} as expected."

@@ -7,14 +7,14 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from numerics.intervals.methods import Method
-from numerics.intervals.results import EXTRAPOLATED_MEAN, Intervals
 from stepcert.inference.combining import Contrasts, contrasted, extrapolated
 from stepcert.inference.scanning import Settings, scan
 from stepcert.reading.arrays import column_labels, stream_array
 from stepcert.reading.columns import TableStream
 from stepcert.reading.tables import open_table
-from theory.errors import InputError
+from stepcert_numerics.intervals.methods import Method
+from stepcert_numerics.intervals.results import EXTRAPOLATED_MEAN, Intervals
+from stepcert_theory.errors import InputError
 
 
 class IntervalWarning(UserWarning):

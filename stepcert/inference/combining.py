@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from numerics.intervals.checking import check_weights, refuse_non_finite
-from numerics.intervals.sums import Floats, Rows
 from stepcert.reading.columns import TableStream, find_column
-from theory.errors import InputError, listed
+from stepcert_numerics.intervals.checking import check_weights, refuse_non_finite
+from stepcert_numerics.intervals.sums import Floats, Rows
+from stepcert_theory.errors import InputError, listed
 
 Contrasts = str | Sequence[str] | Mapping[str, str | ArrayLike] | ArrayLike
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"

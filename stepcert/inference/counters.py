@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from numerics.intervals.sums import Rows
+from stepcert_numerics.intervals.sums import Rows
 
 _NAME = re.compile(
     r"(global|train(ing)?|time|n)?[\W_]*(steps?|iters?|iterations?|epochs?|episodes?|draws?|index)|t",

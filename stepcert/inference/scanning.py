@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from numerics.intervals.bridge import Bridge
-from numerics.intervals.checking import check_level
-from numerics.intervals.diagnostics import FEWEST_STEPS
-from numerics.intervals.methods import Band, Method, Rule
-from numerics.intervals.results import Intervals
-from numerics.intervals.sums import Rows
-from numerics.intervals.tracker import extended, started
 from stepcert.inference.counters import Counters
 from stepcert.reading.columns import TableStream
-from theory.errors import InputError, checked_count, listed
+from stepcert_numerics.intervals.bridge import Bridge
+from stepcert_numerics.intervals.checking import check_level
+from stepcert_numerics.intervals.diagnostics import FEWEST_STEPS
+from stepcert_numerics.intervals.methods import Band, Method, Rule
+from stepcert_numerics.intervals.results import Intervals
+from stepcert_numerics.intervals.sums import Rows
+from stepcert_numerics.intervals.tracker import extended, started
+from stepcert_theory.errors import InputError, checked_count, listed
 
 _FIRST_CHECKPOINT = 16
 _CHECKPOINT_GROWTH = 1.04

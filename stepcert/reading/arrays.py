@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from numerics.intervals.checking import as_numbers, default_name
 from stepcert.reading.columns import TableStream, chosen_columns
-from theory.errors import InputError, listed
+from stepcert_numerics.intervals.checking import as_numbers, default_name
+from stepcert_theory.errors import InputError, listed
 
 
 def column_labels(values: Any) -> list[Any] | None:
@@ -69,6 +69,6 @@ def _is_text(cells: Any) -> bool:
         try:
             if np.isfinite(float(cell)):
                 return False
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             continue
     return True

@@ -5,10 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from proofs_checks.claims.claim import Claim
-from proofs_checks.claims.statement import parse_claim
 from stepcert.reading.documents import read_toml
-from theory.errors import InputError, located
+from stepcert_proofs.language.claim import Claim
+from stepcert_proofs.language.statement import parse_claim
+from stepcert_theory.errors import InputError, located
 
 MOST_MEGABYTES = 4
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from theory.errors import InputError, listed
+from stepcert_theory.errors import InputError, listed
 
 MOST_COLUMNS = 100_000
 BLOCK_VALUES = 1 << 19

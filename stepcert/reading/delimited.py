@@ -11,7 +11,7 @@ import numpy as np
 
 from stepcert.reading.columns import BLOCK_VALUES, Block, TableStream, chosen_columns
 from stepcert.reading.layout import SPACES, Layout, find_layout, is_numeral, split_rows
-from theory.errors import InputError, listed
+from stepcert_theory.errors import InputError, listed
 
 LONGEST_LINE = 1 << 23
 BLOCK_CHARACTERS = 1 << 22

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from theory.errors import InputError
+from stepcert_theory.errors import InputError
 
 
 def read_toml(

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from numerics.intervals.checking import default_name
 from stepcert.reading.columns import check_width
-from theory.errors import InputError
+from stepcert_numerics.intervals.checking import default_name
+from stepcert_theory.errors import InputError
 
 SPACES = " "  # as a separator: any run of white space
 _MISSING = re.compile(

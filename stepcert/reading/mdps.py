@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from numerics.covariance.inputs import numbers
-from numerics.models import MDP, grid_world
-from numerics.models.base import Array, checked_array
 from stepcert.reading.documents import read_toml
 from stepcert.reading.npz import read_npz
-from theory.errors import InputError, checked_count, located
+from stepcert_numerics.covariance.inputs import numbers
+from stepcert_numerics.models import MDP, grid_world
+from stepcert_numerics.models.base import Array, checked_array
+from stepcert_theory.errors import InputError, checked_count, located
 
 _NEEDED = ("transitions", "rewards", "gamma")
 _OPTIONAL = ("noise", "bounded", "pinned")

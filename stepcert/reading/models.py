@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from numerics.covariance import LinearSA
 from stepcert.reading.columns import find_column
 from stepcert.reading.documents import read_toml
 from stepcert.reading.npz import read_npz
 from stepcert.reading.tables import open_table
-from theory.errors import InputError, listed, located
+from stepcert_numerics.covariance import LinearSA
+from stepcert_theory.errors import InputError, listed, located
 
 FORMAT_VERSION = 1
 

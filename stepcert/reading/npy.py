@@ -7,9 +7,9 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
-from numerics.intervals.checking import default_name, refuse_non_finite
 from stepcert.reading.columns import BLOCK_VALUES, Block, TableStream, check_width, chosen_columns
-from theory.errors import InputError
+from stepcert_numerics.intervals.checking import default_name, refuse_non_finite
+from stepcert_theory.errors import InputError
 
 MAGIC = b"\x93NUMPY"
 

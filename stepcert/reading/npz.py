@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from theory.errors import InputError
+from stepcert_theory.errors import InputError
 
 MOST_BYTES = 2**32
 
@@ -19,7 +19,7 @@ def read_npz(path: Path) -> dict[str, Any]:
         if size <= MOST_BYTES:
             with np.load(path, allow_pickle=False) as arrays:
                 entries = dict(arrays)
-    except (ValueError, EOFError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error):
+    except ValueError, EOFError, MemoryError, RuntimeError, zipfile.BadZipFile, zlib.error:
         raise InputError(
             "it is not a whole archive of numeric arrays; write it with numpy.savez, naming each array"
         ) from None

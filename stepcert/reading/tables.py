@@ -14,7 +14,7 @@ from typing import Any
 from stepcert.reading.columns import Block, TableStream
 from stepcert.reading.delimited import stream_text
 from stepcert.reading.npy import MAGIC, stream_npy
-from theory.errors import InputError, located
+from stepcert_theory.errors import InputError, located
 
 
 @contextmanager
@@ -51,5 +51,5 @@ def _blaming(label: str) -> Iterator[None]:
     try:
         with located(label):
             yield
-    except (EOFError, gzip.BadGzipFile, zlib.error):
+    except EOFError, gzip.BadGzipFile, zlib.error:
         raise InputError(f"{label}: this is not a whole gzip file; compress or copy it again") from None

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
-from numerics.saving import replacing
-from proofs_checks.prover.deadline import DEFAULT_TIME_LIMIT
-from proofs_checks.verdicts import Verdict
 from stepcert.reporting import contents
 from stepcert.reporting.rendering import MARK, render
-from theory.errors import InputError
+from stepcert_numerics.saving import replacing
+from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
+from stepcert_proofs.verdicts import Verdict
+from stepcert_theory.errors import InputError
 
 FILE_NAME = "report.html"
 

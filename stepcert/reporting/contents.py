@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from proofs_checks.claims.expressions import all_of, conjuncts, names
-from proofs_checks.claims.printing import text
-from proofs_checks.claims.statement import parse_claim
-from proofs_checks.explaining import Line, explain, statement_lines
-from proofs_checks.prover.verify import Result
-from proofs_checks.verdicts import Verdict
 from stepcert.claims import sharpest, verify
 from stepcert.reading.claims import read_claims
 from stepcert.reporting.graph import draw
-from theory.errors import InputError, located
+from stepcert_proofs.language.expressions import all_of, conjuncts, names
+from stepcert_proofs.language.statement import parse_claim
+from stepcert_proofs.notation.printing import text
+from stepcert_proofs.rendering import Line, explain, statement_lines
+from stepcert_proofs.search.verify import Result
+from stepcert_proofs.verdicts import Verdict
+from stepcert_theory.errors import InputError, located
 
 _SECONDS_FOR_A_REPAIR = 5.0
 
@@ -28,9 +28,9 @@ class Page:
 
 
 def of_paper(seed: int, replications: int | None, lean: bool, time_limit: float) -> Page:
-    from numerics.experiments import reproduce
-    from proofs_checks.ledger import check
-    from proofs_checks.simulated import plots
+    from stepcert_numerics.experiments import reproduce
+    from stepcert_proofs.ledger import check
+    from stepcert_proofs.simulated import plots
 
     tables = reproduce(replications=replications, seed=seed)
     ledger = check(seed=seed, time_limit=time_limit, lean=lean)

@@ -5,10 +5,10 @@ from graphlib import TopologicalSorter
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from proofs_checks.verdicts import Verdict
+from stepcert_proofs.verdicts import Verdict
 
 if TYPE_CHECKING:
-    from proofs_checks.ledger.entries import Entry, Ledger
+    from stepcert_proofs.ledger.entries import Entry, Ledger
 
 WIDTH, HEIGHT = 236, 74
 _COLUMN, _ROW = WIDTH + 76, HEIGHT + 14
@@ -16,8 +16,8 @@ _COLUMN, _ROW = WIDTH + 76, HEIGHT + 14
 
 @dataclass(frozen=True)
 class Node:
-    entry: "Entry"
-    steps: tuple["Entry", ...]
+    entry: Entry
+    steps: tuple[Entry, ...]
     x: float
     y: float
 
@@ -31,7 +31,7 @@ class Graph:
     node_size = WIDTH, HEIGHT
 
 
-def _uses(ledger: "Ledger", label: str) -> set[str]:
+def _uses(ledger: Ledger, label: str) -> set[str]:
     """The other main results under this one. A shared citation links nothing."""
     needed = (ledger[name] for entry in (ledger[label], *ledger.below(label)) for name in entry.depends_on)
     return {e.label.split("/")[0] for e in needed if e.is_main or e.verdict != Verdict.CITED} - {label}
@@ -44,7 +44,7 @@ def _edge(start: Node, end: Node) -> str:
     return f"M{x0:g},{y0:g} H{turn:g} C{middle:g},{y0:g} {middle:g},{y1:g} {x1 - 2:g},{y1:g}"
 
 
-def draw(ledger: "Ledger") -> Graph:
+def draw(ledger: Ledger) -> Graph:
     uses = {entry.label: _uses(ledger, entry.label) for entry in ledger.main_results}
     columns: dict[str, int] = {}
     for label in TopologicalSorter(uses).static_order():

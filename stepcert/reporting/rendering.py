@@ -12,9 +12,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from latex2mathml.converter import convert
 from markupsafe import Markup
 
-from proofs_checks.explaining import Line
-from proofs_checks.explaining.lines import typeset
-from theory.assumptions import TRUSTED_BASE
+from stepcert_proofs.rendering import Line
+from stepcert_proofs.rendering.lines import typeset
+from stepcert_theory.assumptions import TRUSTED_BASE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +32,7 @@ def _line(line: Line) -> Markup:
     return Markup().join(p if isinstance(p, str) else _formula(p.latex, "inline") for p in line.pieces)
 
 
-def _image(figure: "Figure") -> str:
+def _image(figure: Figure) -> str:
     picture = BytesIO()
     figure.savefig(picture, format="png", dpi=130)
     return "data:image/png;base64," + b64encode(picture.getvalue()).decode()

@@ -3,9 +3,9 @@
 Every value is built to be valid, so none is filtered out.
 """
 
-from proofs_checks.simulated.losses import Loss
 from stepcert.strategies.convex import strongly_convex_losses
 from stepcert.strategies.decisions import mdps
 from stepcert.strategies.linear import LinearProblem, hurwitz_matrices, linear_problems
+from stepcert_proofs.simulated.losses import Loss
 
 __all__ = ["LinearProblem", "Loss", "hurwitz_matrices", "linear_problems", "mdps", "strongly_convex_losses"]

@@ -3,8 +3,8 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from proofs_checks.simulated.losses import Loss
 from stepcert.strategies import parts
+from stepcert_proofs.simulated.losses import Loss
 
 
 def strongly_convex_losses(

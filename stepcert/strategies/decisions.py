@@ -3,8 +3,8 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from numerics.models import MDP
 from stepcert.strategies import parts
+from stepcert_numerics.models import MDP
 
 
 def mdps(

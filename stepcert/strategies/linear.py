@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from numpy.typing import ArrayLike
 from scipy.linalg import solve_continuous_lyapunov
 
-from numerics.covariance import LinearSA
-from numerics.models import SampledLSA
-from numerics.models.base import Array
 from stepcert.strategies import parts
-from theory.errors import InputError
+from stepcert_numerics.covariance import LinearSA
+from stepcert_numerics.models import SampledLSA
+from stepcert_numerics.models.base import Array
+from stepcert_theory.errors import InputError
 
 KINDS = ("symmetric", "non-normal", "defective", "rotating")
 # The test of eighth moments takes the eigenvalues of a matrix with d⁴ rows.

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from hypothesis import strategies as st
 
-from numerics.models.base import Array
-from theory.errors import InputError, checked_count
+from stepcert_numerics.models.base import Array
+from stepcert_theory.errors import InputError, checked_count
 
 Built = TypeVar("Built")
 
@@ -76,6 +76,6 @@ def flags(wanted: bool | None) -> st.SearchStrategy[bool]:
     return st.booleans() if wanted is None else st.just(bool(wanted))
 
 
-def built(make: Callable[..., Built], **arguments: Any) -> st.SearchStrategy[Built]:
+def built[Built](make: Callable[..., Built], **arguments: Any) -> st.SearchStrategy[Built]:
     """Let Hypothesis make the call, so that it prints a failing example as code with every digit."""
     return st.builds(make, **{name: st.just(np.asarray(value).tolist()) for name, value in arguments.items()})

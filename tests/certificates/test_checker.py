@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import stepcert
-from proofs_checks.certificates import rechecking
+from stepcert_proofs.certificates import rechecking
 
 STORED = Path(__file__).with_name("version-1.json")
 DOCUMENT = json.loads(STORED.read_text())

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 import stepcert
-from numerics.simulation.cluster import _Watched
+from stepcert_numerics.simulation.cluster import _Watched
 
 distributed = pytest.importorskip("distributed")
 
@@ -92,7 +92,7 @@ def test_a_result_that_will_never_come_is_not_awaited():
 
 
 def test_a_cluster_without_workers_is_refused(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("numerics.simulation.cluster._WORKER_SECONDS", 0.2)
+    monkeypatch.setattr("stepcert_numerics.simulation.cluster._WORKER_SECONDS", 0.2)
     with cluster(0, tmp_path) as ours:
         result = cli("reproduce", 8, "--scheduler", ours.address)
     assert result.exit_code == 2

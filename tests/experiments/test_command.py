@@ -21,7 +21,7 @@ def test_json_has_the_fixed_keys_and_the_numbers_of_the_library(cli):
 
 
 def test_a_disagreement_is_shown_and_the_command_succeeds(cli, monkeypatch):
-    from numerics.experiments import published
+    from stepcert_numerics.experiments import published
 
     key = (8, 0.1, 1000, "batch-means", "length")
     monkeypatch.setitem(published.printed_cells(), key, published.Printed(9.0, 0.01))

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from numerics.experiments.estimating import intervals
-from numerics.experiments.settings import PAPER
-from numerics.intervals.estimators import batch_means_variance, spectral_variance
+from stepcert_numerics.experiments.estimating import intervals
+from stepcert_numerics.experiments.settings import PAPER
+from stepcert_numerics.intervals.estimators import batch_means_variance, spectral_variance
 
 
 @given(

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import stepcert
-from numerics.experiments import published
-from numerics.experiments.predictions import mean_bridge_norm
-from numerics.experiments.settings import PAPER
+from stepcert_numerics.experiments import published
+from stepcert_numerics.experiments.predictions import mean_bridge_norm
+from stepcert_numerics.experiments.settings import PAPER
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import time
 import pytest
 
 import stepcert
-from numerics.experiments import Results, trials
+from stepcert_numerics.experiments import Results, trials
 
 JOB = {"replications": 100, "seed": 3}  # 2 blocks of long runs and 7 of replications, for each table
 

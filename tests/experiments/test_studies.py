@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import stepcert
-from numerics.experiments import studies, trials
-from numerics.models import GaussianLSA, LinearRegression, Model
+from stepcert_numerics.experiments import studies, trials
+from stepcert_numerics.models import GaussianLSA, LinearRegression, Model
 from tests.simulation.test_kernels import MODELS
 
 QUICK = {"eta": 0.1, "n": 100, "replications": 16}
@@ -177,7 +177,7 @@ def test_a_negative_variance_gives_no_interval_and_counts_as_a_miss():
 
 
 def test_memory_does_not_grow_with_the_replications(monkeypatch):
-    monkeypatch.setattr("numerics.simulation.executors._IN_FLIGHT", 8)
+    monkeypatch.setattr("stepcert_numerics.simulation.executors._IN_FLIGHT", 8)
 
     def peak(replications):
         tracemalloc.start()

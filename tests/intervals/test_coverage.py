@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from benchmarks import coverage
-from numerics.experiments.settings import PAPER
+from stepcert_numerics.experiments.settings import PAPER
 
 pytestmark = pytest.mark.filterwarnings("ignore::stepcert.inference.IntervalWarning")
 

@@ -5,8 +5,8 @@ import pytest
 from scipy import integrate, stats
 
 import stepcert
-from numerics.intervals.critical import fixed_b
-from numerics.intervals.estimators import spectral_variance
+from stepcert_numerics.intervals.critical import fixed_b
+from stepcert_numerics.intervals.estimators import spectral_variance
 
 
 def assert_rate(hits, level):

@@ -3,9 +3,9 @@ import pytest
 from scipy import signal, stats
 
 import stepcert
-from numerics.intervals.bridge import Bridge
-from numerics.intervals.diagnostics import diagnose
 from stepcert.inference import IntervalWarning
+from stepcert_numerics.intervals.bridge import Bridge
+from stepcert_numerics.intervals.diagnostics import diagnose
 
 N = 1000
 TIME = np.arange(N) / N

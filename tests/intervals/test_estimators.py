@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import stepcert
-from numerics.intervals.bridge import Bridge
-from numerics.intervals.estimators import batch_means_variance, spectral_variance
+from stepcert_numerics.intervals.bridge import Bridge
+from stepcert_numerics.intervals.estimators import batch_means_variance, spectral_variance
 
 pytestmark = pytest.mark.filterwarnings("ignore::stepcert.inference.IntervalWarning")
 both_paths = pytest.mark.usefixtures("each_path")
@@ -20,7 +20,7 @@ METHODS = ["random-scaling", "spectral-variance", "batch-means"]
 
 
 def compiling():
-    return mock.patch("numerics.intervals.estimators.COMPILE_FROM", 0)
+    return mock.patch("stepcert_numerics.intervals.estimators.COMPILE_FROM", 0)
 
 
 @pytest.fixture(params=[nullcontext, compiling], ids=["plain", "compiled"])

@@ -4,8 +4,8 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from proofs_checks.claims.claim import Claim
-from proofs_checks.prover.verify import verify_claim
+from stepcert_proofs.language.claim import Claim
+from stepcert_proofs.search.verify import verify_claim
 
 HERE = Path(__file__).parent
 

@@ -3,12 +3,12 @@ from dataclasses import fields, is_dataclass, replace
 
 import pytest
 
-from proofs_checks.certificates import proofs
-from proofs_checks.certificates.checker import implication_of
-from proofs_checks.claims.statement import parse_claim
-from proofs_checks.lean import check_certificate, export, find_lean
-from proofs_checks.lean.proving import theorem_of
-from proofs_checks.lean.running import STANDARD_AXIOMS, Theorem, check_theorem
+from stepcert_proofs.kernel import proofs
+from stepcert_proofs.kernel.checker import implication_of
+from stepcert_proofs.language.statement import parse_claim
+from stepcert_proofs.rendering.lean import check_certificate, export, find_lean
+from stepcert_proofs.rendering.lean.proving import theorem_of
+from stepcert_proofs.rendering.lean.running import STANDARD_AXIOMS, Theorem, check_theorem
 from tests.lean.claims import EXAMPLES, UNUSUAL, certificate
 
 pytestmark = pytest.mark.lean

@@ -6,10 +6,10 @@ from importlib.resources import files
 
 import pytest
 
-from proofs_checks.claims.parsing import parse_condition, parse_value
-from proofs_checks.lean import export, sources
-from proofs_checks.lean.proving import theorem_of
-from proofs_checks.lean.syntax import identifier, mathematics
+from stepcert_proofs.language.parsing import parse_condition, parse_value
+from stepcert_proofs.rendering.lean import export, sources
+from stepcert_proofs.rendering.lean.proving import theorem_of
+from stepcert_proofs.rendering.lean.syntax import identifier, mathematics
 from tests.lean.claims import EXAMPLES, HERE, UNUSUAL, certificate, certify
 
 
@@ -90,5 +90,5 @@ def test_conditions_keep_their_brackets_and_compare_in_the_field():
 
 def test_the_library_holds_every_chapter_once():
     library = sources.library()
-    for chapter in (files("proofs_checks.lean") / "library").iterdir():
+    for chapter in (files("stepcert_proofs.rendering.lean") / "library").iterdir():
         assert library.count(chapter.read_text(encoding="utf-8")) == 1, chapter.name

@@ -1,12 +1,13 @@
 import pytest
 from sympy import Integer
 
-from proofs_checks.lean import check_paper, paper
-from proofs_checks.lean.formulas import in_a_ring, scalar
-from proofs_checks.ledger.paper import STEPS
-from theory.formulas import formula, replaced
-from theory.matrices import A, N, Sigma_star
-from theory.symbols import L, eta, gamma, m
+from stepcert_proofs.ledger import lean_theorems as paper
+from stepcert_proofs.ledger.lean_theorems import check_paper
+from stepcert_proofs.ledger.paper import STEPS
+from stepcert_proofs.rendering.lean.formulas import in_a_ring, scalar
+from stepcert_theory.formulas import formula, replaced
+from stepcert_theory.matrices import A, N, Sigma_star
+from stepcert_theory.symbols import L, eta, gamma, m
 
 
 def test_each_theorem_has_the_label_of_an_entry():

@@ -5,9 +5,10 @@ import sys
 
 import pytest
 
-from proofs_checks.lean import LEAN_VERSION, check_paper, find_lean, toolchain
-from proofs_checks.lean.running import Theorem, check_theorem
-from theory.errors import InputError
+from stepcert_proofs.ledger.lean_theorems import check_paper
+from stepcert_proofs.rendering.lean import LEAN_VERSION, find_lean, toolchain
+from stepcert_proofs.rendering.lean.running import Theorem, check_theorem
+from stepcert_theory.errors import InputError
 
 TRUE = Theorem(": True", "  trivial")
 NO_AXIOMS = json.dumps({"severity": "information", "data": "'claim' does not depend on any axioms"})

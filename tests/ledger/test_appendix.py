@@ -6,12 +6,12 @@ from fractions import Fraction
 import pytest
 
 import stepcert
-from proofs_checks.certificates.checker import check_certificate, check_implication
-from proofs_checks.ledger import mixtures
-from proofs_checks.matrices.checker import accepts
-from proofs_checks.matrices.identity import MatrixIdentity
-from proofs_checks.prover.inequality import InequalityResult
-from theory.assumptions import TRUSTED_BASE
+from stepcert_proofs.kernel.checker import check_certificate, check_implication
+from stepcert_proofs.kernel.matrices.checker import accepts
+from stepcert_proofs.kernel.matrices.identity import MatrixIdentity
+from stepcert_proofs.ledger import mixtures
+from stepcert_proofs.search.inequality import InequalityResult
+from stepcert_theory.assumptions import TRUSTED_BASE
 
 # The steps of the appendix in the order of reading: what it does, the entry that covers it, the verdict.
 STEPS = [

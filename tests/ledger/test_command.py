@@ -8,13 +8,12 @@ import pytest
 from sympy import Integer, Rational
 
 import stepcert
-from proofs_checks import lean
-from proofs_checks.ledger import provers
-from proofs_checks.ledger.paper import STEPS
-from proofs_checks.matrices.identity import MatrixCertificate
-from theory.formulas import replaced
-from theory.matrices import A, Lambda, N, Sigma_star, xi
-from theory.symbols import L, eta, m
+from stepcert_proofs.kernel.matrices.identity import MatrixCertificate
+from stepcert_proofs.ledger import lean_theorems, provers
+from stepcert_proofs.ledger.paper import STEPS
+from stepcert_theory.formulas import replaced
+from stepcert_theory.matrices import A, Lambda, N, Sigma_star, xi
+from stepcert_theory.symbols import L, eta, m
 
 IN_LEAN = ["lemma-B.1", "lemma-B.2", "lemma-B.3/repaired", "equation-18", "long-run-covariance"]
 
@@ -22,7 +21,7 @@ IN_LEAN = ["lemma-B.1", "lemma-B.2", "lemma-B.3/repaired", "equation-18", "long-
 @pytest.fixture
 def whole(monkeypatch, ledger, cli):
     """The command, on the ledger that was already worked out."""
-    monkeypatch.setattr("proofs_checks.ledger.check", lambda *_, **__: ledger)
+    monkeypatch.setattr("stepcert_proofs.ledger.check", lambda *_, **__: ledger)
     monkeypatch.setenv("COLUMNS", "80")
     return lambda *options: cli("check", *options)
 
@@ -169,7 +168,7 @@ def test_a_rejection_by_lean_lowers_what_depends_on_it(monkeypatch):
         "lemma-B.3/sharp": SimpleNamespace(accepted=True),
         "lemma-B.3/induction": SimpleNamespace(accepted=True),
     }
-    monkeypatch.setattr(lean, "check_paper", lambda _: answers)
+    monkeypatch.setattr(lean_theorems, "check_paper", lambda _: answers)
     ledger = stepcert.check("B.3", lean=True)
     assert ledger["B.3/repaired"].reason == "Lean rejected it: unsolved goals"
     assert (ledger["B.3/induction"].verdict, ledger["B.3/induction"].checked_by) == ("undecided", ())

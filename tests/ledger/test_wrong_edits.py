@@ -4,12 +4,12 @@ import pytest
 from sympy import Abs, Eq, Integer, Max, Min, Rational, Trace
 
 import stepcert
-from proofs_checks import simulated
-from theory import updates
-from theory.catalogue import initial, k, lipschitz, mu, noise, r, spread
-from theory.formulas import replaced
-from theory.matrices import A, Lambda, N, Sigma_star, Xi, identity, theta_star, xi
-from theory.symbols import C, L, S, d, eta, gamma, m, t
+from stepcert_proofs import simulated
+from stepcert_theory import updates
+from stepcert_theory.catalogue import initial, k, lipschitz, mu, noise, r, spread
+from stepcert_theory.formulas import replaced
+from stepcert_theory.matrices import A, Lambda, N, Sigma_star, Xi, identity, theta_star, xi
+from stepcert_theory.symbols import C, L, S, d, eta, gamma, m, t
 
 
 def equation(left, right=eta * Sigma_star):

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from sympy import Float, Identity, Integer, MatMul, MatrixSymbol, Symbol, Trace, ZeroMatrix, sqrt
 
 import stepcert
-from proofs_checks.matrices.checker import Expander, NotExpandable, accepts
-from proofs_checks.matrices.identity import Letter, MatrixCertificate, MatrixIdentity, Term
-from proofs_checks.matrices.search import find_certificate
-from theory.evaluating import evaluate
-from theory.matrices import A, Delta, Lambda, N, Sigma_star, identity
-from theory.symbols import d, eta
+from stepcert_proofs.kernel.matrices.checker import Expander, NotExpandable, accepts
+from stepcert_proofs.kernel.matrices.identity import Letter, MatrixCertificate, MatrixIdentity, Term
+from stepcert_proofs.search.matrices import find_certificate
+from stepcert_theory.evaluating import evaluate
+from stepcert_theory.matrices import A, Delta, Lambda, N, Sigma_star, identity
+from stepcert_theory.symbols import d, eta
 
 EQUATION = stepcert.formula("equation-18").expression.args
 SUMMED = stepcert.formula("long-run-covariance/summed-lags").expression

@@ -7,10 +7,10 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 from hypothesis import example, given
 
-from proofs_checks.simulated import predictions
 from stepcert.strategies import LinearProblem, linear_problems
-from theory.formulas import formula
-from theory.updates import lsa_step
+from stepcert_proofs.simulated import predictions
+from stepcert_theory.formulas import formula
+from stepcert_theory.updates import lsa_step
 
 near_the_limit = linear_problems(min_step_fraction=0.8, solvable=False)
 JORDAN = LinearProblem(

@@ -10,11 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from numerics.simulation import simulate
-from proofs_checks.simulated import Simulation, contractions, moments, predictions
-from proofs_checks.simulated.comparing import compare, compare_symmetric, mean_products
 from stepcert.strategies import hurwitz_matrices, linear_problems, mdps, parts, strongly_convex_losses
-from theory.formulas import formula
+from stepcert_numerics.simulation import simulate
+from stepcert_proofs.simulated import Simulation, contractions, moments, predictions
+from stepcert_proofs.simulated.comparing import compare, compare_symmetric, mean_products
+from stepcert_theory.formulas import formula
 
 RATE = 1e-9
 SEED = (0,)

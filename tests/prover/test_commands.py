@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import pytest
 
 import stepcert
-from proofs_checks import lean
+from stepcert_proofs.rendering import lean
 
 TRUE = ("sgd-contraction", "--assume", "convex-samples", "--when", "eta <= 1/L", "--rate", "1 - eta*m")
 FALSE = ("q-contraction", "--when", "eta < 1/(1 - gamma)", "--rate", "1 - eta + eta*gamma")
@@ -176,7 +176,7 @@ def test_the_plugin_loads_nothing_in_other_projects(pytester):
     pytester.makepyfile(
         "import sys\n"
         "def test_modules():\n"
-        "    packages = ('stepcert', 'proofs_checks', 'numerics', 'theory')\n"
+        "    packages = ('stepcert', 'stepcert_proofs', 'stepcert_numerics', 'stepcert_theory')\n"
         "    ours = {m for m in sys.modules if m.split('.')[0] in packages}\n"
         "    assert ours == {'stepcert', 'stepcert.pytest_plugin'}"
     )

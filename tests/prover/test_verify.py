@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import stepcert
-from proofs_checks.prover import solver
-from proofs_checks.prover.inequality import decide_inequality
+from stepcert_proofs.search import solver
+from stepcert_proofs.search.inequality import decide_inequality
 from tests.prover.oracle import assert_replays
 
 EXAMPLES = [

@@ -1,6 +1,6 @@
 import pytest
 
-from proofs_checks import simulated
+from stepcert_proofs import simulated
 
 
 @pytest.fixture(scope="session")

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from proofs_checks.simulated import FALSE_ALARM_RATE, NAMES, instances, predictions, run
-from proofs_checks.simulated.results import BIAS_ALLOWANCE
 from stepcert import InputError, LinearSA, formula
 from stepcert.strategies.linear import has_eighth_moments
+from stepcert_proofs.simulated import FALSE_ALARM_RATE, NAMES, instances, predictions, run
+from stepcert_proofs.simulated.results import BIAS_ALLOWANCE
 
 
 @pytest.mark.parametrize("name", NAMES)

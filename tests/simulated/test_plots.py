@@ -5,10 +5,10 @@ import io
 import numpy as np
 import pytest
 
-from proofs_checks.simulated import plots, run
 from stepcert import InputError
-from theory.formulas import replaced
-from theory.symbols import m
+from stepcert_proofs.simulated import plots, run
+from stepcert_theory.formulas import replaced
+from stepcert_theory.symbols import m
 
 
 def drawn(figure):

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from proofs_checks.simulated import Simulation
-from proofs_checks.simulated.brownian import brownian_comparisons
-from proofs_checks.simulated.comparing import compare, compare_symmetric, long_run_products
-from proofs_checks.simulated.limits import REPLICATIONS, STRETCHES
-from proofs_checks.simulated.results import BIAS_ALLOWANCE, TAIL_SAFETY
+from stepcert_proofs.simulated import Simulation
+from stepcert_proofs.simulated.brownian import brownian_comparisons
+from stepcert_proofs.simulated.comparing import compare, compare_symmetric, long_run_products
+from stepcert_proofs.simulated.limits import REPLICATIONS, STRETCHES
+from stepcert_proofs.simulated.results import BIAS_ALLOWANCE, TAIL_SAFETY
 
 SHAPE = (REPLICATIONS, STRETCHES, 2)
 

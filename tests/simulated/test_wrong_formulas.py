@@ -3,11 +3,11 @@
 import pytest
 from sympy import Eq, Integer, Rational
 
-from proofs_checks.simulated import NAMES, run
-from theory.catalogue import initial, k, lipschitz, mu, noise, spread
-from theory.formulas import formula, replaced
-from theory.matrices import A, Lambda, N, Sigma_star, Xi, identity, theta_star, xi
-from theory.symbols import C, L, S, d, eta, gamma, m, t
+from stepcert_proofs.simulated import NAMES, run
+from stepcert_theory.catalogue import initial, k, lipschitz, mu, noise, spread
+from stepcert_theory.formulas import formula, replaced
+from stepcert_theory.matrices import A, Lambda, N, Sigma_star, Xi, identity, theta_star, xi
+from stepcert_theory.symbols import C, L, S, d, eta, gamma, m, t
 
 
 def equation(first=A @ Lambda + Lambda @ A.T, second=eta * A @ Lambda @ A.T, third=eta * N, right=Sigma_star):

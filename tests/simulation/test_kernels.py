@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from numerics.models import (
+from stepcert_numerics.models import (
     MDP,
     FiniteSum,
     GaussianLSA,
@@ -15,8 +15,8 @@ from numerics.models import (
     TableRegression,
     grid_world,
 )
-from numerics.simulation.block import Block
-from numerics.simulation.noise import NoiseStream
+from stepcert_numerics.simulation.block import Block
+from stepcert_numerics.simulation.noise import NoiseStream
 
 rng = np.random.default_rng(0)
 A, b, weights = np.eye(3) + 0.4 * rng.normal(size=(5, 3, 3)), rng.normal(size=(5, 3)), [1, 0, 3, 2, 7]

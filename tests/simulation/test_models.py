@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from numerics.models import (
+from stepcert_numerics.models import (
     MDP,
     FiniteSum,
     GaussianLSA,
@@ -14,11 +14,11 @@ from numerics.models import (
     TableRegression,
     grid_world,
 )
-from numerics.models.base import covariance_root
-from numerics.models.choice import Choice
-from numerics.simulation import simulate
+from stepcert_numerics.models.base import covariance_root
+from stepcert_numerics.models.choice import Choice
+from stepcert_numerics.simulation import simulate
+from stepcert_theory.errors import InputError
 from tests.simulation.test_kernels import MODELS
-from theory.errors import InputError
 
 STAY = np.eye(2)[:, None]  # two states, one action
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from numerics.simulation.noise import NoiseStream, box_muller
+from stepcert_numerics.simulation.noise import NoiseStream, box_muller
 
 ALARM = 1e-6
 CHUNK = 2**17

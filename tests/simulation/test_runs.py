@@ -4,10 +4,10 @@ from itertools import count, islice
 import numpy as np
 import pytest
 
-from numerics.models import GaussianLSA, LinearRegression, OwnStep, grid_world
-from numerics.simulation import map_blocks, paths, simulate, simulate_pair
+from stepcert_numerics.models import GaussianLSA, LinearRegression, OwnStep, grid_world
+from stepcert_numerics.simulation import map_blocks, paths, simulate, simulate_pair
+from stepcert_theory.errors import InputError
 from tests.simulation.test_kernels import MODELS
-from theory.errors import InputError
 
 NOISELESS = GaussianLSA([[1.0]], [[0.0]])
 

@@ -3,10 +3,10 @@ import itertools
 import pytest
 from sympy import ImmutableMatrix, MatrixSymbol, Rational, Trace
 
-from theory import derivation, updates
-from theory.expectation import expectation
-from theory.matrices import A, Delta, Lambda, N, Sigma_star, Xi, identity
-from theory.symbols import d, eta
+from stepcert_theory import derivation, updates
+from stepcert_theory.expectation import expectation
+from stepcert_theory.matrices import A, Delta, Lambda, N, Sigma_star, Xi, identity
+from stepcert_theory.symbols import d, eta
 
 
 def mean(values):

@@ -3,8 +3,8 @@ import pytest
 import sympy
 
 import stepcert
-from theory.formulas import replaced
-from theory.names import look_up
+from stepcert_theory.formulas import replaced
+from stepcert_theory.names import look_up
 
 JORDAN = np.array([[1.0, 1.0], [0.0, 1.0]])
 JORDAN_LAMBDA = np.array([[14 / 27, -1 / 9], [-1 / 9, 1 / 3]])

@@ -7,8 +7,8 @@ import sympy
 from sympy.parsing.sympy_parser import implicit_multiplication, parse_expr, standard_transformations
 
 import stepcert
-from theory.symbols import L, eta
-from theory.typesetting import latex, text
+from stepcert_theory.symbols import L, eta
+from stepcert_theory.typesetting import latex, text
 
 SCALAR = [f for f in stepcert.formulas().values() if not f.expression.has(sympy.MatrixExpr)]
 TEXT = {"E‖ε‖²": " noise ", "Lip(f)": " lipschitz ", "E[W²]": " spread ", "x₀": " initial ", "η": " eta "}

@@ -1,5 +1,0 @@
-"""Equation (18) for a linear stochastic approximation: stability, covariances and contraction."""
-
-from numerics.covariance.model import LinearSA
-
-__all__ = ["LinearSA"]

@@ -1,6 +1,0 @@
-"""Coverage studies: the paper's Tables 4 to 9, and the user's own."""
-
-from numerics.experiments.results import Cell, Results, Table
-from numerics.experiments.studies import reproduce, study
-
-__all__ = ["Cell", "Results", "Table", "reproduce", "study"]

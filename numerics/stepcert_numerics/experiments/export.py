@@ -1,0 +1,94 @@
+"""The files of a study: CSV, LaTeX and figures."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, fields
+from itertools import groupby
+from pathlib import Path
+
+from stepcert_numerics.experiments.results import Cell, Results, Table
+from stepcert_numerics.experiments.settings import Setting
+from stepcert_numerics.saving import replacing, save_figure
+
+CELLS = "cells.csv"
+GRID_FIGURE = "figure-1"
+_PAPER_FIGURES = {8: "figure-2", 9: "figure-3"}
+_IMAGE_FORMATS = ("png", "pdf")
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "<": "$<$", ">": "$>$", "|": "$|$"}
+    | {"η": r"$\eta$", "σ": r"$\sigma$", "±": r"$\pm$"}
+)
+
+
+def stem(setting: Setting) -> str:
+    return f"table-{setting.table}" if setting.table else "study"
+
+
+def figure_name(setting: Setting) -> str:
+    return _PAPER_FIGURES.get(setting.table or 0, stem(setting))
+
+
+def shows_grid(setting: Setting) -> bool:
+    return setting.table in _PAPER_FIGURES
+
+
+def file_names(settings: Sequence[Setting]) -> list[str]:
+    figures = [*map(figure_name, settings), *[GRID_FIGURE] * any(map(shows_grid, settings))]
+    images = [f"{name}.{suffix}" for name in figures for suffix in _IMAGE_FORMATS]
+    return [CELLS, *(f"{stem(setting)}.tex" for setting in settings), *images]
+
+
+def save(results: Results, folder: Path) -> list[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with replacing(folder / CELLS) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([[column.name for column in fields(Cell)], *map(astuple, results.cells)])
+    for table in results.tables:
+        with replacing(folder / f"{stem(table.setting)}.tex") as scratch:
+            scratch.write_text(latex_table(table), encoding="utf-8")
+    for name, figure in results.figures().items():
+        for suffix in _IMAGE_FORMATS:
+            save_figure(figure, folder / f"{name}.{suffix}")
+    return [folder / name for name in file_names([table.setting for table in results.tables])]
+
+
+def latex_table(table: Table) -> str:
+    """A float that needs no package."""
+    return "\n".join(_latex_lines(table)) + "\n"
+
+
+def _latex_lines(table: Table) -> Iterator[str]:
+    ns, compared = table.setting.ns, table.setting.table is not None
+    caption = table.title.translate(_LATEX) + ". Standard errors are in parentheses."
+    if compared:
+        caption += r" Each cell is printed / recomputed; $\dagger$ marks a disagreement."
+    if any(cell.predicted is not None for cell in table.cells):
+        caption += " The lengths that theory predicts are in italics."
+    yield from (
+        r"\begin{table}",
+        r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
+        rf"\caption{{{caption}}}",
+    )
+    yield rf"\begin{{tabular}}{{l{'r' * len(ns)}}}"
+    yield r"\hline"
+    yield _latex_row("", [f"$n = {n:,}$".replace(",", "{,}") for n in ns])
+    for (eta, quantity), rows in groupby(table.rows(), lambda row: row[:2]):
+        heading = rf"$\eta = {eta:g}$, {quantity.label.translate(_LATEX)}"
+        yield rf"\hline\multicolumn{{{len(ns) + 1}}}{{l}}{{{heading}}} \\"
+        for row in rows:
+            yield _latex_row(row.method.replace("-", " "), [_latex_cell(cell) for cell in row.cells])
+            if row.cells[0].predicted is not None:
+                yield _latex_row("", [rf"\textit{{{cell.predicted_text}}}" for cell in row.cells])
+    yield from (r"\hline", r"\end{tabular}")
+    yield from (rf"\par {note.translate(_LATEX)}" for note in table.notes)
+    yield r"\end{table}"
+
+
+def _latex_row(label: str, entries: list[str]) -> str:
+    return " & ".join([label, *entries]) + r" \\"
+
+
+def _latex_cell(cell: Cell) -> str:
+    printed = f"{cell.published_text} / " if cell.published_text else ""
+    error = f" ({cell.error_text})" if cell.error_text else ""
+    return printed + cell.value_text + error + (r"$^\dagger$" if cell.agrees is False else "")

@@ -1,0 +1,52 @@
+"""Checks on what users hand to the estimators."""
+
+from collections.abc import Sequence
+from numbers import Real
+
+import numpy as np
+
+from stepcert_numerics.intervals.sums import Floats, Rows
+from stepcert_theory.errors import InputError
+
+
+def as_numbers(values: object, what: str) -> Rows:
+    """A float32 or float64 array, copied only if it has to be. Masked entries become NaN."""
+    try:
+        if isinstance(values, np.ndarray) and hasattr(values, "mask"):
+            values = np.ma.filled(values.astype(float), np.nan)
+        array = np.asarray(values)
+        if array.dtype.kind in "fiubO":
+            return array if array.dtype in (np.float32, np.float64) else array.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be real numbers, in rows of one length ({error})") from None
+    raise InputError(f"{what} must be real numbers, not {array.dtype}")
+
+
+def refuse_non_finite(rows: Rows, rows_before: int = 0, names: Sequence[str] | None = None) -> None:
+    finite = np.isfinite(rows)
+    if not finite.all():
+        row, column = divmod(int(finite.argmin()), rows.shape[1])
+        name = f" ({names[column]!r})" if names else ""
+        raise InputError(
+            f"row {rows_before + row + 1}, column {column + 1}{name}, counting from 1: {rows[row, column]} "
+            "is not a finite number; mend it, or if the run diverged, repeat it with a shorter step"
+        )
+
+
+def check_level(level: float) -> None:
+    if not isinstance(level, Real) or not 0 < level < 1:
+        raise InputError(f"level is {level!r}; give a probability between 0 and 1, such as 0.95")
+
+
+def default_name(position: int) -> str:
+    return f"x{position + 1}"
+
+
+def check_weights(contrasts: object, columns: int) -> Floats:
+    """Contrasts × columns; one flat row is one contrast."""
+    weights = np.atleast_2d(as_numbers(contrasts, "the weights of contrasts")).astype(float)
+    if weights.shape[1:] != (columns,) or not weights.size or not np.isfinite(weights).all():
+        raise InputError(
+            f"a contrast needs {columns} finite weights, one for each column; got shape {weights.shape}"
+        )
+    return weights

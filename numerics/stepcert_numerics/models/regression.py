@@ -1,0 +1,107 @@
+"""SGD for regression: on Gaussian features, or on the rows of a table."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stepcert_numerics.models.base import Array, Model, Noise, checked_array, covariance_root
+from stepcert_numerics.models.choice import Choice, probabilities
+from stepcert_numerics.models.linear import solve_mean_update
+from stepcert_theory.errors import InputError, checked_count
+from stepcert_theory.updates import sgd_step
+
+MAX_DIMENSION = 100_000
+
+
+class GaussianDesign(Model):
+    """Features x ~ N(0, `design_covariance`). The defaults are the paper's: the identity, and β*ᵢ = i/d."""
+
+    def __init__(
+        self, d: int, *, coefficients: ArrayLike | None = None, design_covariance: ArrayLike | None = None
+    ) -> None:
+        d = self.dimension = self.normals = checked_count("d", d, most=MAX_DIMENSION)
+        if coefficients is None:
+            coefficients = np.arange(1, d + 1) / d
+        self.coefficients = checked_array("coefficients", coefficients, d)
+        self.design_root = (
+            None if design_covariance is None else covariance_root("design_covariance", design_covariance, d)
+        )
+
+    @property
+    def optimum(self) -> Array:
+        return self.coefficients
+
+    def features(self, noise: Noise) -> Array:
+        z = noise.normals[: self.dimension]
+        return z if self.design_root is None else self.design_root @ z
+
+
+class LinearRegression(GaussianDesign):
+    """SGD on half the squared error, with y = xᵀβ* + N(0, `noise`²)."""
+
+    def __init__(
+        self,
+        d: int,
+        *,
+        noise: float = 1.0,
+        coefficients: ArrayLike | None = None,
+        design_covariance: ArrayLike | None = None,
+    ) -> None:
+        super().__init__(d, coefficients=coefficients, design_covariance=design_covariance)
+        self.noise = float(checked_array("noise", noise))
+        if self.noise < 0:
+            raise InputError(f"noise is a standard deviation: it must be 0 or more, not {noise}")
+        self.normals += 1
+
+    def step(self, theta: Array, noise: Noise, eta: float) -> Array:
+        x = self.features(noise)
+        y = x @ self.coefficients + self.noise * noise.normals[-1]
+        return np.asarray(sgd_step(theta, (x @ theta - y) * x, eta))
+
+
+class LogisticRegression(GaussianDesign):
+    """SGD on the log loss, with P(y = 1) = 1/(1 + exp(−xᵀβ*))."""
+
+    uniforms = 1
+
+    def step(self, theta: Array, noise: Noise, eta: float) -> Array:
+        x = self.features(noise)
+        truth, fit = (1 + np.tanh([x @ self.coefficients / 2, x @ theta / 2])) / 2
+        return np.asarray(sgd_step(theta, (fit - (noise.uniforms[0] < truth)) * x, eta))
+
+
+class TableRegression(Model):
+    """SGD on half the squared error of one row of (X, y), drawn with replacement by `weights`.
+
+    With `instruments` U, the step goes along uₖ in place of xₖ: any linear SA whose samples have rank
+    one, Aₖ = uₖxₖᵀ and bₖ = uₖyₖ, such as TD(0).
+    """
+
+    uniforms = 1
+
+    def __init__(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        weights: ArrayLike | None = None,
+        instruments: ArrayLike | None = None,
+    ) -> None:
+        self.X = checked_array("X", X, None, None)
+        rows, self.dimension = self.X.shape
+        self.y = checked_array("y", y, rows)
+        self.U = self.X if instruments is None else checked_array("instruments", instruments, *self.X.shape)
+        self.weights = probabilities(weights, rows)
+        self.choice = Choice.of(self.weights[None])
+
+    @cached_property
+    def optimum(self) -> Array:
+        if self.U is not self.X:
+            weighted = self.U.T * self.weights
+            return solve_mean_update(weighted @ self.X, weighted @ self.y)
+        root = np.sqrt(self.weights)
+        return np.asarray(np.linalg.lstsq(self.X * root[:, None], self.y * root)[0])
+
+    def step(self, theta: Array, noise: Noise, eta: float) -> Array:
+        k = self.choice.pick(noise.uniforms[0])
+        return np.asarray(sgd_step(theta, (self.X[k] @ theta - self.y[k]) * self.U[k], eta))

@@ -1,0 +1,1 @@
+"""All that has to be right, beside the language: the checkers and the replay. No search, no printing."""

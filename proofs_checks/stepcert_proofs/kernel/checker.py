@@ -1,0 +1,95 @@
+"""The exact checker. It derives what must be shown from the claim itself, and only does arithmetic."""
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+
+from stepcert_proofs.kernel import proofs
+from stepcert_proofs.kernel.context import Context, Fact, Implication, UnknownSignError, with_fact
+from stepcert_proofs.kernel.polynomials import key, times
+from stepcert_proofs.kernel.proofs import Argument, Certificate, Proof
+from stepcert_proofs.kernel.reduction import reduce_claim
+from stepcert_proofs.language.expressions import Expr
+from stepcert_proofs.language.statement import Statement, parse_claim
+
+
+class InvalidCertificateError(Exception):
+    """The certificate does not prove its statement."""
+
+
+def _require(condition: object, fault: str) -> None:
+    if not condition:
+        raise InvalidCertificateError(fault)
+
+
+def implication_of(statement: Statement) -> Implication:
+    return Implication(statement.variables, statement.hypotheses, reduce_claim(statement).obligations)
+
+
+def check_certificate(certificate: Certificate) -> None:
+    """Return only if the certificate proves its claim."""
+    statement = parse_claim(certificate.claim)
+    _require(certificate.claim.rate or certificate.claim.contracts, "the claim states no rate")
+    _require(set(certificate.witness) == set(statement.variables), "the witness has other parameters")
+    _require(statement.admits(certificate.witness), "the witness does not meet the hypotheses")
+    check_implication(implication_of(statement), certificate.arguments)
+
+
+def check_implication(implication: Implication, arguments: Sequence[Argument]) -> None:
+    contexts = implication.contexts()
+    _require(len(arguments) == len(contexts), "each alternative of the hypotheses needs one argument")
+    try:
+        for argument, context in zip(arguments, contexts, strict=True):
+            _check_argument(argument, context, implication.goals)
+    except UnknownSignError as error:
+        raise InvalidCertificateError(f"the sign of {error.wanted.poly} is never settled") from None
+
+
+def _check_argument(argument: Argument, context: Context, goals: Sequence[Expr]) -> None:
+    match argument:
+        case proofs.Lemma(proof, then):
+            _check_argument(then, context.assuming(conclusion(proof, context.facts)), goals)
+        case proofs.Split(on, nonnegative, negative):
+            _check_argument(nonnegative, context.assuming(Fact(on, False)), goals)
+            _check_argument(negative, context.assuming(Fact(-on, True)), goals)
+        case proofs.Contradiction(falsehood):
+            _require(conclusion(falsehood, context.facts).is_false, "a case is not shown to be empty")
+        case _:
+            _require(len(argument.proofs) == len(goals), "each goal needs one proof")
+            for proof, goal in zip(argument.proofs, goals, strict=True):
+                shown, wanted = conclusion(proof, context.facts), context.fact(goal)
+                _require(shown.poly == wanted.poly, "a proof shows something other than its goal")
+                _require(shown.strict >= wanted.strict, "a proof shows ≥ 0 where > 0 is needed")
+
+
+def conclusion(proof: Proof, facts: Mapping[str, Fact]) -> Fact:
+    """What a proof shows from the facts."""
+    match proof:
+        case proofs.Known(poly):
+            _require(key(poly) in facts, "a proof uses something that is not a hypothesis")
+            return Fact(poly, facts[key(poly)].strict)
+        case proofs.Constant(poly):
+            _require(
+                poly.is_constant() and not Fact(poly, False).is_false, "a multiplier is not a number ≥ 0"
+            )
+            return Fact(poly, not poly.is_zero())
+        case proofs.Square(base):
+            return Fact(times(base, base), False)
+        case proofs.Sum(terms):
+            polys, strict = zip(*(conclusion(term, facts) for term in terms), strict=True)
+            return Fact(sum(polys[1:], polys[0]), any(strict))
+        case proofs.Product(factors):
+            polys, strict = zip(*(conclusion(factor, facts) for factor in factors), strict=True)
+            return Fact(reduce(times, polys), all(strict))
+        case proofs.Quotient(poly, multiplier, multiple):
+            positive, shown = conclusion(multiplier, facts), conclusion(multiple, facts)
+            _require(positive.strict, "a multiplier is not shown to be > 0")
+            _require(times(poly, positive.poly) == shown.poly, "the two sides of an identity differ")
+            return Fact(poly, shown.strict)
+        case proofs.Cases(on, nonnegative, negative):
+            first = conclusion(nonnegative, with_fact(facts, Fact(on, False)))
+            second = conclusion(negative, with_fact(facts, Fact(-on, True)))
+            _require(first.poly == second.poly, "two cases show different things")
+            return Fact(first.poly, first.strict and second.strict)
+        case _:
+            _require(conclusion(proof.falsehood, facts).is_false, "a case is not shown to be empty")
+            return Fact(proof.poly, True)

@@ -1,0 +1,82 @@
+"""A matrix identity, and what a certificate of one consists of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sympy
+
+from stepcert_theory import typesetting
+
+
+class Letter(NamedTuple):
+    """A matrix symbol, perhaps inverted, perhaps transposed."""
+
+    symbol: sympy.MatrixSymbol
+    inverted: bool = False
+    transposed: bool = False
+
+    @property
+    def matrix(self) -> Any:
+        matrix = sympy.Inverse(self.symbol) if self.inverted else self.symbol
+        return sympy.Transpose(matrix) if self.transposed else matrix
+
+
+Word = tuple[Letter, ...]
+Equation = tuple[Any, Any]  # its two sides
+
+
+@dataclass(frozen=True)
+class MatrixIdentity:
+    """`goal` holds for all matrices and scalars that meet the hypotheses."""
+
+    goal: Equation
+    given: tuple[Equation, ...] = ()
+    invertible: tuple[sympy.MatrixSymbol, ...] = ()
+    nonzero: tuple[Any, ...] = ()  # the scalars that may be divided by
+
+    @property
+    def hypotheses(self) -> tuple[Equation, ...]:
+        inverses = [
+            (sympy.MatMul(*pair), sympy.Identity(matrix.rows))
+            for matrix in self.invertible
+            for pair in ((matrix, sympy.Inverse(matrix)), (sympy.Inverse(matrix), matrix))
+        ]
+        return (*self.given, *inverses)
+
+
+@dataclass(frozen=True)
+class Term:
+    """coefficient · left · (a hypothesis with everything on one side, or its transpose) · right"""
+
+    coefficient: Any
+    left: Word
+    hypothesis: int
+    transposed: bool
+    right: Word
+
+    def written(self, typeset: Callable[[Any], str], hypothesis: str, times: str) -> str:
+        left, right = ([typeset(x.matrix) for x in word] for word in (self.left, self.right))
+        coefficient = [] if self.coefficient == 1 else [f"({typeset(self.coefficient)})"]
+        return times.join([*coefficient, *left, hypothesis, *right])
+
+
+@dataclass(frozen=True)
+class MatrixCertificate:
+    """The goal's left side minus its right side is the sum of these terms."""
+
+    terms: tuple[Term, ...]
+
+    @property
+    def text(self) -> str:
+        return " + ".join(
+            term.written(typesetting.text, f"H{term.hypothesis + 1}" + "ᵀ" * term.transposed, "·")
+            for term in self.terms
+        )
+
+    @property
+    def latex(self) -> str:
+        return " + ".join(
+            term.written(typesetting.latex, f"H_{term.hypothesis + 1}" + "^{T}" * term.transposed, " ")
+            for term in self.terms
+        )

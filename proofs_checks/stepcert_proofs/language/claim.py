@@ -1,0 +1,117 @@
+"""A claim as the user states it, and the checks on its keys."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from stepcert_proofs.language import suggestions
+from stepcert_proofs.language.families import FAMILIES
+from stepcert_proofs.notation.printing import from_sympy
+from stepcert_proofs.verdicts import Verdict
+from stepcert_theory.assumptions import SAMPLE_CLASSES
+from stepcert_theory.errors import InputError
+
+_EXPECTABLE = (Verdict.PROVED, Verdict.REFUTED, Verdict.UNDECIDED)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """For all parameters in the family's domain that satisfy `given` and `when`, one step obeys the bound."""
+
+    family: str
+    name: str | None = None
+    assume: str | None = None
+    parameters: tuple[str, ...] = ()
+    update: Mapping[str, str] = field(default_factory=dict)
+    batch: str | None = None
+    distance: str | None = None
+    given: str | None = None
+    when: str | None = None
+    rate: str | None = None
+    offset: str | None = None
+    contracts: bool = False
+    hints: tuple[str, ...] = ()
+    expect: Verdict = Verdict.PROVED
+
+    def __post_init__(self) -> None:
+        _choice("family", self.family, list(FAMILIES))
+        if self.assume is not None:
+            _choice("assume", self.assume, list(SAMPLE_CLASSES))
+        for owner, family in FAMILIES.items():
+            for key in family.keys:
+                if getattr(self, key) and owner != self.family:
+                    raise InputError(
+                        f"{key} belongs to {owner} claims only; remove it from this {self.family} claim"
+                    )
+        if self.contracts and (self.rate or self.offset):
+            raise InputError("contracts stands in place of rate and offset; give one or the other")
+
+    @property
+    def label(self) -> str:
+        return self.name or self.family
+
+    @classmethod
+    def from_keys(cls, keys: Mapping[str, Any]) -> Claim:
+        """From a table of a claim file, or from keyword arguments. None stands for a key left out."""
+        known = [item.name for item in fields(cls)]
+        read: dict[str, Any] = {}
+        for key, value in keys.items():
+            if (name := key.strip().lower()) not in known:
+                mend = suggestions.not_supported(name) or suggestions.for_choice(name, known)
+                raise InputError(f"unknown key {key!r}; {mend}")
+            if name in read:
+                raise InputError(f"the key {name} is given twice; keep one")
+            if value is not None:
+                read[name] = _READERS.get(name, _text)(name, value)
+        if "family" not in read:
+            raise InputError(f"family is missing; choose from {', '.join(FAMILIES)}")
+        if any(unicodedata.category(character) == "Cc" for character in read.get("name", "")):
+            raise InputError(f"the name {read['name']!r} has control characters; keep it to one line of text")
+        return cls(**read)
+
+    def to_keys(self) -> dict[str, Any]:
+        """The keys that say what is claimed."""
+        return {key: value for key, value in asdict(self).items() if value and key not in ("hints", "expect")}
+
+
+def _choice(key: str, value: str, known: list[str]) -> str:
+    if value not in known:
+        raise InputError(f"unknown {key} {value!r}; {suggestions.for_choice(value, known)}")
+    return value
+
+
+def _text(key: str, value: Any) -> str:
+    if isinstance(value, bool | list | tuple | Mapping) or not (written := from_sympy(value).strip()):
+        raise InputError(f"{key} must be text in quotes, not {value!r}")
+    return written
+
+
+def _word(key: str, value: Any) -> str:
+    return "-".join(_text(key, value).lower().replace("_", " ").split())
+
+
+def _texts(key: str, value: Any) -> tuple[str, ...]:
+    return tuple(_text(key, item) for item in (value if isinstance(value, list | tuple) else [value]))
+
+
+def _flag(key: str, value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{key} must be true or false, without quotes, not {value!r}")
+    return value
+
+
+def _update(key: str, value: Any) -> dict[str, str]:
+    states = value if isinstance(value, Mapping) else {"x": value}
+    return {str(state): _text(f"{key} of {state}", rule) for state, rule in states.items()}
+
+
+_READERS: dict[str, Any] = {
+    "family": _word,
+    "assume": _word,
+    "parameters": lambda key, value: tuple(" ".join(_texts(key, value)).replace(",", " ").split()),
+    "hints": _texts,
+    "update": _update,
+    "contracts": _flag,
+    "expect": lambda key, value: Verdict(_choice(key, _word(key, value), list(_EXPECTABLE))),
+}

@@ -1,0 +1,1 @@
+"""Expressions written out and shortened, for the search and the printers. No verdict rests on it."""
