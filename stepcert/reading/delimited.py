@@ -105,9 +105,13 @@ class _Parser:
 
         keys = [str(j) for j in range(len(self.layout.names))]
         wanted, empty = ([keys[j] for j in chosen] for chosen in (self.wanted, self.layout.empty))
+        # Arrow's threads may be the last to let go of their input. Were it Python's memory, they would
+        # need the interpreter for that, and hang if it is shutting down.
+        owned = pyarrow.allocate_buffer(len(encoded))
+        memoryview(owned).cast("B")[:] = encoded
         try:
             table = csv.read_csv(
-                pyarrow.py_buffer(encoded),
+                owned,
                 csv.ReadOptions(column_names=keys, block_size=max(1 << 20, 2048 * len(keys))),
                 csv.ParseOptions(
                     delimiter=self.layout.separator,

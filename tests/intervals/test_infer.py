@@ -1,5 +1,6 @@
 import io
 import json
+import pickle
 import subprocess
 import sys
 
@@ -157,6 +158,11 @@ def test_extrapolation_matches_columns_by_name_across_blocks(tmp_path, monkeypat
     result = extrapolate(FRAME, tmp_path / "double.csv", burn_in=100)
     assert_same(result, infer((2 * X - Y)[100:]))
     assert "only if the problem is smooth" in str(result)
+
+
+def test_a_result_can_be_pickled():
+    result = infer(FRAME, joint=True, history=True)
+    assert pickle.loads(pickle.dumps(result)).to_json() == result.to_json()
 
 
 def test_a_long_table_is_cut_short_only_in_repr():

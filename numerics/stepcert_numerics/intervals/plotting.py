@@ -1,32 +1,27 @@
 """The running mean of each coordinate, with its confidence band."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from stepcert_theory.errors import InputError
-
-if TYPE_CHECKING:
-    from stepcert_numerics.intervals.results import Intervals
+from stepcert_numerics.intervals.methods import Band
 
 MOST_PANELS = 12
 
 
-def running_means(result: Intervals) -> Figure:
-    if not result.history:
-        raise InputError("this result kept no history to plot; call infer(..., history=True)")
-    moving = [j for j, status in enumerate(result.status) if status not in ("constant", "counter")] or [0]
+def running_means(
+    history: Sequence[Band], names: list[str], statuses: list[str], *, burn_in: int, title: str
+) -> Figure:
+    moving = [j for j, status in enumerate(statuses) if status not in ("constant", "counter")] or [0]
     shown = moving[:MOST_PANELS]
     across = 1 if len(shown) == 1 else 2 if len(shown) < 5 else 3
     down = -(-len(shown) // across)
     figure = Figure(figsize=(3 + 3 * across, 1.2 + 2.3 * down), layout="constrained")
-    steps = np.array([result.burn_in + band.n for band in result.history])
+    steps = np.array([burn_in + band.n for band in history])
     for panel, j in enumerate(shown, 1):
         axes = figure.add_subplot(down, across, panel)
-        mean, lower, upper = np.array(
-            [(band.mean[j], band.lower[j], band.upper[j]) for band in result.history]
-        ).T
+        mean, lower, upper = np.array([(band.mean[j], band.lower[j], band.upper[j]) for band in history]).T
         axes.fill_between(steps, lower, upper, alpha=0.25, linewidth=0)
         axes.plot(steps, mean)
         # The first bands are so wide that they would flatten the rest.
@@ -35,12 +30,10 @@ def running_means(result: Intervals) -> Figure:
         )
         if (room := (np.nanmax(late) - np.nanmin(late)) / 4) > 0:
             axes.set_ylim(np.nanmin(late) - room, np.nanmax(late) + room)
-        status = "" if result.status[j] == "ok" else f" ({result.status[j]})"
-        axes.set_title(result.names[j] + status, parse_math=False, fontsize="medium")
+        status = "" if statuses[j] == "ok" else f" ({statuses[j]})"
+        axes.set_title(names[j] + status, parse_math=False, fontsize="medium")
         axes.locator_params(axis="x", nbins=4)
     part = f"\nthe first {len(shown)} of {len(moving)} coordinates" if len(moving) > len(shown) else ""
-    figure.suptitle(
-        f"Running mean, with the {100 * result.level:.10g}% interval at each step ({result.method}){part}"
-    )
+    figure.suptitle(title + part)
     figure.supxlabel("step", fontsize="medium")
     return figure

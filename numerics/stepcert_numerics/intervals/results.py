@@ -129,7 +129,10 @@ class Intervals:
         """The running mean of each coordinate, with its band. Needs `infer(..., history=True)`."""
         from stepcert_numerics.intervals.plotting import running_means
 
-        return running_means(self)
+        if not self.history:
+            raise InputError("this result kept no history to plot; call infer(..., history=True)")
+        title = f"Running mean, with the {100 * self.level:.10g}% interval at each step ({self.method})"
+        return running_means(self.history, self.names, self.status, burn_in=self.burn_in, title=title)
 
     def to_json(self) -> dict[str, Any]:
         """Plain values for JSON. A number that does not exist is None."""
