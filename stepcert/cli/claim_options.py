@@ -9,6 +9,8 @@ import typer
 from typer import Argument, Option
 
 from stepcert.cli.output import exit_code, print_json
+from stepcert_numerics.file_kinds import CERTIFICATE, LEAN
+from stepcert_numerics.saving import require_writable
 from stepcert_proofs.language.families import FAMILIES
 from stepcert_proofs.language.suggestions import for_choice
 from stepcert_proofs.verdicts import Verdict
@@ -102,15 +104,21 @@ def claims_of(options: Mapping[str, Any]) -> list[tuple[str | None, Claim]]:
     return [(file, claim) for file, claim in found if not only or claim.label in only]
 
 
+def _require_outputs(options: Mapping[str, Any]) -> None:
+    kinds = {"certificate": CERTIFICATE, "export_lean": LEAN}
+    paths = {Path(options[option]): kind for option, kind in kinds.items() if options.get(option)}
+    if all(map(options.get, kinds)) and len({path.resolve() for path in paths}) == 1:
+        raise InputError("--certificate and --export-lean name the same file; give each its own")
+    for path, kind in paths.items():
+        require_writable(path, kind)
+
+
 def outcomes[Outcome: ("Result", "SharpestStep", "TightRate")](
     job: Callable[..., Outcome], options: Mapping[str, Any]
 ) -> Iterator[Outcome]:
     """Run the job on each claim in turn."""
     claims = claims_of(options)
-    for option in ("certificate", "export_lean"):
-        path = options.get(option) and Path(options[option])
-        if path and path.exists() and any(file and path.samefile(file) for file, _ in claims):
-            raise InputError(f"saving to {path} would overwrite its claims; give another name")
+    _require_outputs(options)
     for file, claim in claims:
         with located(f"{file}: claim {claim.label!r}") if file else nullcontext():
             yield job(claim, time_limit=options["time_limit"])

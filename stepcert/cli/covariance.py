@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from stepcert.cli.options import JsonFlag, Seed
 from stepcert.cli.output import ExitCode, print_json
-from stepcert_numerics.saving import require_picture_name, save_figure
+from stepcert_numerics.saving import require_writable_plot, save_figure
 from stepcert_theory.errors import InputError
 
 
@@ -48,7 +48,7 @@ def covariance(
         raise InputError("--lag, --contraction and --simulate need a step size; add --eta")
     if start is not None and steps is None:
         raise InputError("--start is where the average of --steps begins; add --steps")
-    require_picture_name(plot)
+    require_writable_plot(plot)
     step = None if eta is None else step_size(eta)
     point = None if start is None else start.strip("[]() ").replace(",", " ").split()
 

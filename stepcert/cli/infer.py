@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from stepcert.cli.options import JsonFlag
 from stepcert.cli.output import ExitCode, print_json
-from stepcert_numerics.saving import require_picture_name, save_figure
+from stepcert_numerics.saving import require_writable_plot, save_figure
 
 
 def infer(
@@ -35,7 +35,7 @@ def infer(
     """Confidence intervals for the stationary mean of your own run."""
     from stepcert import inference
 
-    require_picture_name(plot)
+    require_writable_plot(plot)
     options: dict[str, Any] = {"method": method, "level": level, "width": width, "burn_in": burn_in}
     options |= {"columns": column, "contrasts": contrast or None, "joint": joint, "history": bool(plot)}
     # The result prints its warnings itself.

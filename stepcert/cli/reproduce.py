@@ -1,6 +1,7 @@
 """`stepcert reproduce`: the paper's tables, or a coverage study of one's own."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -53,12 +54,15 @@ def reproduce(
     own: dict[str, Any] = {name: value for name, value in changes.items() if value is not None}
     how: dict[str, Any] = {"replications": replications, "seed": seed, "workers": workers, "out": out}
     names = [name for given in tables or [] for name in given.split(",") if name]
-    with _progress_bar() as progress:
+    with _progress_bar() as progress, warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("default", UserWarning)
         how |= {"scheduler": scheduler, "progress": progress}
         if own or model is not None:
             results = experiments.study(_chosen_model(model, names, own), **own, **how)
         else:
             results = experiments.reproduce(names, **how)
+    for note in notes:
+        typer.echo(f"note: {note.message}", err=True)
     if as_json:
         print_json(results.to_json())
         return

@@ -11,7 +11,8 @@ import typer
 from stepcert.cli import claim_options as claim
 from stepcert.cli.options import JsonFlag, LeanFlag, TimeLimit
 from stepcert.cli.output import VERDICT_STYLES, console, exit_code, print_json
-from stepcert_numerics.saving import replacing
+from stepcert_numerics.file_kinds import LEAN
+from stepcert_numerics.saving import save
 from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 from stepcert_theory.errors import InputError
 
@@ -84,8 +85,7 @@ def _export(results: list[Result], path: Path) -> None:
     if not results[0]:
         typer.echo(f"nothing was proved, so {path} was not written", err=True)
         return
-    with replacing(path) as scratch:
-        scratch.write_text(results[0].lean(), encoding="utf-8")
+    save(path, LEAN, results[0].lean())
 
 
 def _show(result: Result, in_full: bool) -> None:

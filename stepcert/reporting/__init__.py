@@ -6,8 +6,9 @@ from os import PathLike
 from pathlib import Path
 
 from stepcert.reporting import contents
-from stepcert.reporting.rendering import MARK, render
-from stepcert_numerics.saving import replacing
+from stepcert.reporting.rendering import render
+from stepcert_numerics.file_kinds import REPORT
+from stepcert_numerics.saving import require_folder, require_writable, save
 from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError
@@ -35,7 +36,9 @@ def report(
 ) -> Report:
     """Write `report.html` in the folder `out`: on the claims of `files`, or with none on the paper."""
     path = Path(out) / FILE_NAME
-    _require_free(path)
+    require_folder(path.parent)
+    if path.exists():
+        require_writable(path, REPORT)
     paths = [Path(file) for file in ([files] if isinstance(files, str | PathLike) else files)]
     if paths and replications is not None:
         raise InputError("replications belong to the paper's tables; leave them out for claim files")
@@ -45,13 +48,5 @@ def report(
         page = contents.of_paper(seed, replications, lean, time_limit)
     html = render(page.template, page.values)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as scratch:
-        scratch.write_text(html, encoding="utf-8")
+    save(path, REPORT, html)
     return Report(path, page.verdicts)
-
-
-def _require_free(path: Path) -> None:
-    if path.parent.exists() and not path.parent.is_dir():
-        raise InputError(f"{path.parent} is a file; give a folder for the report")
-    if path.exists() and MARK.encode() not in path.read_bytes():
-        raise InputError(f"{path} is not a report of stepcert; move it, or give another folder")

@@ -19,7 +19,6 @@ from stepcert_theory.assumptions import TRUSTED_BASE
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MARK = '<meta name="generator" content="stepcert">'
 _LIBRARIES = ("stepcert", "python-flint", "z3-solver", "sympy", "numpy", "scipy", "numba")
 
 
@@ -49,7 +48,6 @@ def render(template: str, values: Mapping[str, Any]) -> str:
     environment.filters |= {"formula": _formula, "line": _line, "image": _image}
     environment.filters |= {"tally": Counter, "typeset": typeset}
     environment.globals |= {
-        "mark": Markup(MARK),
         "facts": TRUSTED_BASE,
         "versions": {name: version(name) for name in _LIBRARIES} | {"Python": platform.python_version()},
     }

@@ -121,7 +121,7 @@ def test_the_files(results, tmp_path):
         assert (folder / f"figure-{number}.pdf").read_bytes().startswith(b"%PDF")
     for each in results.tables:
         latex = (folder / f"table-{each.setting.table}.tex").read_text(encoding="utf-8")
-        assert latex == each.latex() and latex.isascii()
+        assert latex.startswith(each.latex()) and latex.isascii()
         assert latex.count(r"^\dagger") == sum(not cell.agrees for cell in each.cells)
 
 

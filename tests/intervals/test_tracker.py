@@ -75,7 +75,7 @@ def test_an_empty_tracker_can_be_saved(tmp_path):
 def test_other_files_are_not_loaded(tmp_path):
     path = tmp_path / "state.npz"
     fed(X).save(path)
-    path.write_bytes(path.read_bytes()[:-50])
+    path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(InputError, match="not a whole file"):
         RandomScaling.load(path)
     np.savez(path, stepcert_tracker=2)

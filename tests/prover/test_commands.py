@@ -104,7 +104,7 @@ def test_out_of_time_exits_3(cli, hard_claim):
         (("verify", *TRUE, "--update", "x", "--update", "x"), "twice"),
         (("verify", "FILE", "--rate", "1"), "put it in the file"),
         (("verify", "FILE", "--only", "to long"), "did you mean too long"),
-        (("verify", "FILE", "--certificate", "FILE"), "would overwrite"),
+        (("verify", "FILE", "--certificate", "FILE"), "lacks the seal"),
         (("sharpest", "q-contraction"), "states no bound"),
         (("recheck", "FILE"), "not a certificate"),
     ],

@@ -96,7 +96,7 @@ def test_an_unexpected_verdict_is_reported_and_exits_1(cli, claims, tmp_path):
 
 def test_nothing_else_is_overwritten_or_half_written(cli, claims, tmp_path):
     (tmp_path / "report.html").write_text("mine")
-    assert "not a report of stepcert" in cli("report", claims, "--out", tmp_path).stderr
+    assert "lacks the seal of a report" in cli("report", claims, "--out", tmp_path).stderr
     assert (tmp_path / "report.html").read_text() == "mine"
     assert "is a file" in cli("report", "--out", claims).stderr
     assert "leave them out" in cli("report", claims, "--out", tmp_path / "new", "--replications", 5).stderr

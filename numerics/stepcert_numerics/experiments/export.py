@@ -1,14 +1,17 @@
 """The files of a study: CSV, LaTeX and figures."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import astuple, fields
-from itertools import groupby
+from io import StringIO
+from itertools import groupby, product
 from pathlib import Path
+from warnings import warn
 
+from stepcert_numerics import saving
 from stepcert_numerics.experiments.results import Cell, Results, Table
 from stepcert_numerics.experiments.settings import Setting
-from stepcert_numerics.saving import replacing, save_figure
+from stepcert_numerics.file_kinds import CSV, LATEX, PLOTS, Kind
 
 CELLS = "cells.csv"
 GRID_FIGURE = "figure-1"
@@ -40,16 +43,45 @@ def file_names(settings: Sequence[Setting]) -> list[str]:
 
 
 def save(results: Results, folder: Path) -> list[Path]:
-    folder.mkdir(parents=True, exist_ok=True)
-    with replacing(folder / CELLS) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([[column.name for column in fields(Cell)], *map(astuple, results.cells)])
-    for table in results.tables:
-        with replacing(folder / f"{stem(table.setting)}.tex") as scratch:
-            scratch.write_text(latex_table(table), encoding="utf-8")
-    for name, figure in results.figures().items():
-        for suffix in _IMAGE_FORMATS:
-            save_figure(figure, folder / f"{name}.{suffix}")
+    saving.require_folder(folder)
+    paths = _paths(results, folder)
+    for path in filter(Path.exists, paths):
+        saving.require_writable(path, _kind(path))
+    _write(results, folder, ())
+    return paths
+
+
+def save_again(results: Results, folder: Path) -> None:
+    """For a folder that is known to belong to these very settings, so that what is there may stay."""
+    kept = [path.name for path in _paths(results, folder) if saving.obstacle(path, _kind(path))]
+    _write(results, folder, kept)
+    if kept:
+        warn(
+            f"kept {', '.join(kept)} in {folder}, which may hold your edits; "
+            "delete a file to have it written anew",
+            skip_file_prefixes=(str(Path(__file__).parent),),
+        )
+
+
+def _paths(results: Results, folder: Path) -> list[Path]:
     return [folder / name for name in file_names([table.setting for table in results.tables])]
+
+
+def _kind(path: Path) -> Kind:
+    return {".csv": CSV, ".tex": LATEX, **PLOTS}[path.suffix]
+
+
+def _write(results: Results, folder: Path, kept: Container[str]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    cells = StringIO()
+    csv.writer(cells).writerows([[column.name for column in fields(Cell)], *map(astuple, results.cells)])
+    texts = {f"{stem(table.setting)}.tex": latex_table(table) for table in results.tables}
+    for name, text in {CELLS: cells.getvalue(), **texts}.items():
+        if name not in kept:
+            saving.save(folder / name, _kind(Path(name)), text)
+    for (title, figure), suffix in product(results.figures().items(), _IMAGE_FORMATS):
+        if (name := f"{title}.{suffix}") not in kept:
+            saving.save_figure(figure, folder / name)
 
 
 def latex_table(table: Table) -> str:

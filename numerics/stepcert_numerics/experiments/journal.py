@@ -13,7 +13,7 @@ from zlib import crc32
 import numpy as np
 
 from stepcert_numerics.models.base import Array
-from stepcert_numerics.saving import replacing
+from stepcert_numerics.saving import require_folder, write_whole
 from stepcert_theory.errors import InputError
 
 NAME = "blocks.jsonl"
@@ -24,8 +24,7 @@ class Journal:
     def __init__(self, folder: Path, settings: Mapping[str, object], outputs: Iterable[str]) -> None:
         self.path = folder / NAME
         header = {"format_version": FORMAT_VERSION, **settings}
-        if folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder} is a file; give a folder for the output")
+        require_folder(folder)
         if self.path.exists():
             self._require(header)
             with self.path.open("a", encoding="utf-8") as file:
@@ -36,8 +35,7 @@ class Journal:
                 f"{folder} already holds a {taken[0]} of unknown settings; choose another folder"
             )
         folder.mkdir(parents=True, exist_ok=True)
-        with replacing(self.path) as scratch:
-            scratch.write_text(json.dumps(header) + "\n", encoding="utf-8")
+        write_whole(self.path, json.dumps(header).encode() + b"\n")
 
     def finished(self, first: int, count: int) -> Iterator[Array]:
         """The totals of blocks `first`, `first` + 1, …, as far as they are there, and `count` at most."""

@@ -152,7 +152,7 @@ class Results:
         return all_figures(self)
 
     def save(self, folder: str | PathLike[str]) -> list[Path]:
-        """Write the cells as CSV, the tables as LaTeX and the figures, replacing files of the same names."""
+        """Write the cells as CSV, the tables as LaTeX and the figures. Edited files are never replaced."""
         from stepcert_numerics.experiments.export import save
 
         return save(self, Path(folder))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stepcert_numerics.experiments import trials
-from stepcert_numerics.experiments.export import file_names
+from stepcert_numerics.experiments.export import file_names, save_again
 from stepcert_numerics.experiments.journal import Journal
 from stepcert_numerics.experiments.results import Results
 from stepcert_numerics.experiments.settings import Setting
@@ -53,7 +53,7 @@ def run(
     )
     results = Results(tuple(map(tabulate, plans, totals, strict=False)), seed, runner.resumed)
     if out is not None:
-        results.save(out)
+        save_again(results, out)
     return results
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict, fields
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from struct import pack
@@ -10,6 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stepcert_numerics.file_kinds import TRACKER
 from stepcert_numerics.intervals.bridge import Bridge
 from stepcert_numerics.intervals.checking import (
     as_numbers,
@@ -22,7 +24,7 @@ from stepcert_numerics.intervals.critical import MOST_JOINT
 from stepcert_numerics.intervals.methods import Method, Rule
 from stepcert_numerics.intervals.results import Intervals
 from stepcert_numerics.intervals.sums import Rows
-from stepcert_numerics.saving import replacing
+from stepcert_numerics.saving import save
 from stepcert_theory.errors import InputError, listed
 
 FORMAT_VERSION = 1
@@ -110,8 +112,9 @@ class RandomScaling:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the state, in NumPy's .npz format, for `load` to resume from."""
         state = asdict(self._bridge) | {"waiting": self._waiting_rows()} if self._bridge else {}
-        with replacing(Path(path)) as scratch, scratch.open("wb") as file:
-            np.savez(file, stepcert_tracker=FORMAT_VERSION, joint=self._joint, allow_pickle=False, **state)
+        archive = BytesIO()
+        np.savez(archive, stepcert_tracker=FORMAT_VERSION, joint=self._joint, allow_pickle=False, **state)
+        save(Path(path), TRACKER, archive.getvalue())
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:

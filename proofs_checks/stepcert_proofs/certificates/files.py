@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from stepcert_numerics.saving import replacing
+from stepcert_numerics.file_kinds import CERTIFICATE
+from stepcert_numerics.saving import save
 from stepcert_proofs.certificates import codec
 from stepcert_proofs.kernel.checker import InvalidCertificateError, implication_of
 from stepcert_proofs.kernel.proofs import Certificate
@@ -29,8 +30,7 @@ def to_entry(certificate: Certificate) -> dict[str, Any]:
 
 def save_certificates(certificates: Sequence[Certificate], path: Path) -> None:
     document = {"format": FORMAT, "version": VERSION, "certificates": [to_entry(c) for c in certificates]}
-    with replacing(path) as scratch:
-        scratch.write_text(json.dumps(document, indent=1) + "\n", encoding="utf-8")
+    save(path, CERTIFICATE, json.dumps(document, indent=1))
 
 
 def read_entries(path: Path) -> list[Any]:

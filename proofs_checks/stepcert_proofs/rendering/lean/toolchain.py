@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
 
-from stepcert_numerics.saving import replacing
+from stepcert_numerics.saving import write_whole
 from stepcert_proofs.rendering.lean import sources
 from stepcert_theory.errors import InputError
 
@@ -116,10 +116,9 @@ def _compiled_library(lean: Path) -> bytes:
             if kept.name == _cache_name(stem, compiled := kept.read_bytes()):
                 return compiled
     compiled = _compile(lean, source, version[1])
-    with suppress(OSError, InputError):  # with nowhere to keep it, each process compiles it anew
+    with suppress(OSError):  # with nowhere to keep it, each process compiles it anew
         home.mkdir(parents=True, exist_ok=True)
-        with replacing(home / _cache_name(stem, compiled)) as scratch:
-            scratch.write_bytes(compiled)
+        write_whole(home / _cache_name(stem, compiled), compiled)
     return compiled
 
 
