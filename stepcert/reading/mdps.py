@@ -8,9 +8,8 @@ import numpy as np
 
 from stepcert.reading.documents import read_toml
 from stepcert.reading.npz import read_npz
-from stepcert_numerics.covariance.inputs import numbers
+from stepcert_numerics.arrays import checked_array, finite_array
 from stepcert_numerics.models import MDP, grid_world
-from stepcert_numerics.models.base import Array, checked_array
 from stepcert_theory.errors import InputError, checked_count, located
 
 _NEEDED = ("transitions", "rewards", "gamma")
@@ -43,12 +42,8 @@ def _require_known(entries: dict[str, Any], known: tuple[str, ...]) -> None:
         raise InputError(f"the key {unknown[0][:40]!r} has no meaning here; the keys are {', '.join(known)}")
 
 
-def _floats(name: str, value: object) -> Array:
-    return numbers(name, value).astype(np.float64)
-
-
 def _rows(name: str, value: object, *columns: str) -> list[list[float]]:
-    array = _floats(name, value)
+    array = finite_array(name, value)
     if array.size and (array.ndim > 2 or array.shape[-1:] != (len(columns),)):
         raise InputError(f"{name} must be a list of [{', '.join(columns)}]")
     return list(array.reshape(-1, len(columns)).tolist())
@@ -65,7 +60,7 @@ def _process(entries: dict[str, Any]) -> MDP:
         raise InputError("bounded must be true or false, without quotes")
     pinned = _rows("pinned", entries.pop("pinned", []), "state", "value")
     return MDP(
-        **{key: _floats(key, value)[()] for key, value in entries.items()},  # type: ignore[arg-type]
+        **{key: finite_array(key, value)[()] for key, value in entries.items()},  # type: ignore[arg-type]
         bounded=bounded.item(),
         pinned={checked_count("a pinned state", state, 0): value for state, value in pinned},
     )
@@ -76,12 +71,12 @@ def _grid(entries: dict[str, Any]) -> MDP:
         return checked_count("a row", row, 0), checked_count("a column", column, 0)
 
     _require_known(entries, _GRID)
-    shape = checked_array("shape", _floats("shape", entries.pop("shape")), 2).tolist()
+    shape = checked_array("shape", entries.pop("shape"), 2).tolist()
     walls = _rows("walls", entries.pop("walls", []), "row", "column")
     terminals = _rows("terminals", entries.pop("terminals", []), "row", "column", "value")
     return grid_world(
         shape=cell(*shape),
         walls=[cell(*wall) for wall in walls],
         terminals={cell(row, column): value for row, column, value in terminals},
-        **{key: float(checked_array(key, _floats(key, value))) for key, value in entries.items()},
+        **{key: float(checked_array(key, value)) for key, value in entries.items()},
     )

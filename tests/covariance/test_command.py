@@ -141,7 +141,7 @@ def test_table_as_a_spreadsheet_saves_it(document, file):
         ("m.toml", "A = 1\na = 2\nb = 1", [], "differ only in letter case"),
         ("m.toml", "version = 2\nA = 1\nb = 1", [], "its version is 2"),
         ("m.toml", "A = nan\nb = 1", [], "must be finite"),
-        ("m.toml", "A = {x = 1}\nb = 1", [], "give a finite real number"),
+        ("m.toml", "A = {x = 1}\nb = 1", [], "must be real numbers"),
         ("m.toml", "design = 2", ["--target", "y"], "leave out --target"),
         ("m.toml", "design = 2", ["--eta", "fast"], "eta is 'fast'"),
         ("m.toml", "design = 2", ["--simulate"], "add --eta"),

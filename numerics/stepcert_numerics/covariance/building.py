@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from stepcert_numerics.arrays import fraction, require_laws
 from stepcert_numerics.covariance import inputs
 from stepcert_numerics.covariance.laws import GaussianRegression, Law, Moments, Rows, Samples
 from stepcert_numerics.covariance.matrices import Array
@@ -27,7 +28,7 @@ class Recipe:
 
 
 def _fractions(array: Array) -> Array:
-    return np.array([inputs.fraction(entry) for entry in array.flat], object).reshape(array.shape)
+    return np.array([fraction(entry) for entry in array.flat], object).reshape(array.shape)
 
 
 def _numbered(d: int, stem: str = "theta") -> tuple[str, ...]:
@@ -117,14 +118,7 @@ def table(X: Any, y: Any, weights: Any, intercept: bool, names: Any) -> Recipe:
 def td(P: Any, rewards: Any, gamma: Any, features: Any, state_weights: Any) -> Recipe:
     chain = inputs.square("P", P)
     states = len(chain)
-    if chain.min() < 0:
-        raise InputError(f"P has the entry {chain.min()}; probabilities must not be negative")
-    sums = chain.sum(axis=1)
-    worst = int(np.argmax(abs(sums - 1)))
-    if abs(sums[worst] - 1) > 1e-6:
-        raise InputError(
-            f"P[{worst}] sums to {sums[worst]}; each row must sum to 1, as P[s, s′] is for s → s′"
-        )
+    require_laws("P", chain, "P[s, s′] is for s → s′")
     given = inputs.numbers("rewards", rewards)
     shape = (states, 1 if given.size == states else states)
     given = inputs.shaped("rewards", given, shape, "one reward a transition, or else one a state")

@@ -1,12 +1,11 @@
 """Checks on what users hand to `LinearSA`. Each error names the argument, the cause and the mend."""
 
-from fractions import Fraction
-from numbers import Rational
 from typing import Any
 
 import numpy as np
 
-from stepcert_numerics.covariance.matrices import EPSILON, Array, diagonal_scale, inverse, symmetric_part
+from stepcert_numerics.arrays import checked_covariance, checked_weights, finite_array, place
+from stepcert_numerics.covariance.matrices import EPSILON, Array, diagonal_scale, inverse
 from stepcert_theory.errors import InputError, listed
 
 MAX_DIMENSION = 2000
@@ -14,51 +13,14 @@ LARGEST_ENTRY = 1e60  # fourth powers must not overflow
 _SINGULAR = 0.05 / EPSILON  # a condition number that leaves about one digit
 
 
-def fraction(value: Any) -> Fraction:
-    """The number that was meant: 0.1 is 1/10, 1/3 and "1/3" are a third, other floats are themselves."""
-    if isinstance(value, Rational):
-        return Fraction(int(value.numerator), int(value.denominator))
-    if isinstance(value, str) and "/" in value:
-        return Fraction(value.replace(" ", ""))
-    if isinstance(value, complex | np.complexfloating):
-        raise TypeError("complex")
-    number = float(value)
-    simple = Fraction(f"{number:.12g}"), Fraction(number).limit_denominator(10**6)
-    return next((guess for guess in simple if float(guess) == number), Fraction(number))
-
-
-def _place(name: str, index: Any) -> str:
-    return f"{name}{[int(i) for i in index] or ''}"
-
-
 def numbers(name: str, value: Any) -> Array:
     """A private array of finite real numbers: floats, or fractions if any was given as one."""
-    try:
-        given = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
-    except ValueError:
-        raise InputError(f"{name} has rows of unequal length; give a full rectangular array") from None
-    if np.ma.is_masked(value):
-        raise InputError(f"{name} has masked entries; fill them in or drop them")
-    if given.dtype.kind == "c":
-        raise InputError(f"{name} is complex; give a real model, with real and imaginary parts stacked")
-    if given.dtype.kind in "biuf":
-        # A read-only array cannot change under us, and a large table is better not copied.
-        array = given.astype(float, order="C", copy=given.flags.writeable)
-    else:
-        array = np.empty(given.shape, object)
-        for index, entry in np.ndenumerate(given.astype(object)):
-            try:
-                array[index] = fraction(entry)
-            except ArithmeticError, TypeError, ValueError:
-                raise InputError(
-                    f"{_place(name, index)} is {entry!r:.40}; give a finite real number, such as 0.5 or '1/3'"
-                ) from None
+    array = finite_array(name, value, exact=True)
     if array.size and not -LARGEST_ENTRY <= array.min() <= array.max() <= LARGEST_ENTRY:
-        index = tuple(np.argwhere(~(np.asarray(abs(array) <= LARGEST_ENTRY)))[0])
-        if array.dtype == object or np.isfinite(array[index]):
-            raise InputError(f"{_place(name, index)} is beyond ±{LARGEST_ENTRY:g}; rescale the problem")
-        raise InputError(f"{_place(name, index)} is {array[index]}; every entry must be finite")
-    return array
+        index = np.argwhere(abs(array) > LARGEST_ENTRY)[0]
+        raise InputError(f"{place(name, index)} is beyond ±{LARGEST_ENTRY:g}; rescale the problem")
+    # A read-only array cannot change under us, and a large table is better not copied.
+    return array.copy() if array.flags.writeable else array
 
 
 def shaped(name: str, value: Any, shape: tuple[int, ...], meaning: str) -> Array:
@@ -85,27 +47,13 @@ def square(name: str, value: Any) -> Array:
 
 
 def covariance_matrix(name: str, value: Any, d: int) -> Array:
-    matrix = shaped(name, value, (d, d), "a covariance matrix")
-    rounded = matrix.astype(float)
-    scale = diagonal_scale(rounded)
-    scaled = rounded / np.outer(scale, scale)
-    if abs(scaled - scaled.T).max() > 1e-8:
-        raise InputError(f"{name} is not symmetric; give the covariance itself, not a factor of it")
-    if np.linalg.eigvalsh(scaled)[0] < -1e-10:
-        raise InputError(f"{name} has a negative eigenvalue; a covariance must be positive semidefinite")
-    return symmetric_part(matrix)
+    return checked_covariance(name, shaped(name, value, (d, d), "a covariance matrix"))
 
 
 def sample_weights(value: Any, count: int, name: str = "weights") -> Array:
     if value is None:
         return np.ones(count)
-    weights = shaped(name, value, (count,), "one weight a sample")
-    if weights.min() < 0:
-        k = int(np.argmin(weights))
-        raise InputError(f"{name}[{k}] is {weights[k]}; weights must not be negative")
-    if not weights.any():
-        raise InputError(f"the {name} are all zero; at least one must be positive")
-    return weights
+    return checked_weights(name, shaped(name, value, (count,), "one weight a sample"))
 
 
 def step_size(eta: Any) -> float:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from scipy.linalg import LinAlgWarning
 
+from stepcert_numerics.arrays import fraction
 from stepcert_numerics.covariance import building, inputs, stability
 from stepcert_numerics.covariance.average import Average, average
 from stepcert_numerics.covariance.comparison import Simulated, simulate_covariances
@@ -255,7 +256,8 @@ class LinearSA:
         """A Matplotlib figure of the variances against the step, up to the limit, with `eta` marked."""
         from stepcert_numerics.covariance.plot import variance_figure
 
-        return variance_figure(self, None if eta is None else inputs.step_size(eta))
+        marked = None if eta is None else inputs.step_size(eta)
+        return variance_figure(self.solve, self.max_step(), self.names, marked)
 
     @property
     def _exact_work(self) -> int:
@@ -273,7 +275,7 @@ class LinearSA:
     def exact(self, eta: Step) -> Exact:
         """θ*, Σ*, Λ and Σ in fractions, with stability decided exactly. The float 0.1 is read as 1/10."""
         inputs.step_size(eta)
-        solution = self._exact.solve(inputs.fraction(eta))
+        solution = self._exact.solve(fraction(eta))
         if solution is None:
             raise self.refusal(eta)
         return solution

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from stepcert_numerics.arrays import checked_array
 from stepcert_numerics.experiments.results import Results
 from stepcert_numerics.experiments.running import Progress, run
 from stepcert_numerics.experiments.settings import PAPER, Setting
 from stepcert_numerics.experiments.trials import path_bytes
 from stepcert_numerics.intervals import critical_value
 from stepcert_numerics.models import MDP, LinearRegression, LogisticRegression, Model, OwnStep, grid_world
-from stepcert_numerics.models.base import checked_array
 from stepcert_numerics.models.own import NoiseFunction, StepFunction
 from stepcert_numerics.simulation import open_executor
 from stepcert_numerics.simulation.executors import cores
@@ -154,7 +154,7 @@ def _varied(name: TableName, d: int | None, noise: object) -> Setting:
             "or give an MDP, which read_mdp makes from a file"
         )
     base = PAPER[_TABLE_OF_MODEL.get(word) or table_number(name)]
-    sigma = None if noise is None else float(checked_array("noise", noise))  # type: ignore[arg-type]
+    sigma = None if noise is None else float(checked_array("noise", noise))
     if isinstance(base.model, MDP):
         if d is not None:
             raise InputError("the grid world has no d; for another size, give an MDP of your own")

@@ -5,21 +5,14 @@ from numbers import Real
 
 import numpy as np
 
+from stepcert_numerics.arrays import real_array
 from stepcert_numerics.intervals.sums import Floats, Rows
 from stepcert_theory.errors import InputError
 
 
 def as_numbers(values: object, what: str) -> Rows:
     """A float32 or float64 array, copied only if it has to be. Masked entries become NaN."""
-    try:
-        if isinstance(values, np.ndarray) and hasattr(values, "mask"):
-            values = np.ma.filled(values.astype(float), np.nan)
-        array = np.asarray(values)
-        if array.dtype.kind in "fiubO":
-            return array if array.dtype in (np.float32, np.float64) else array.astype(float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{what} must be real numbers, in rows of one length ({error})") from None
-    raise InputError(f"{what} must be real numbers, not {array.dtype}")
+    return real_array(what, values)
 
 
 def refuse_non_finite(rows: Rows, rows_before: int = 0, names: Sequence[str] | None = None) -> None:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from stepcert_numerics.models.base import Array, checked_array
+from stepcert_numerics.arrays import checked_array, checked_weights
+from stepcert_numerics.models.base import Array
 from stepcert_theory.errors import InputError
 
 
@@ -41,6 +42,4 @@ def probabilities(weights: ArrayLike | None, count: int) -> Array:
     if count == 0:
         raise InputError("there are no samples; give at least one")
     given = np.ones(count) if weights is None else checked_array("weights", weights, count)
-    if given.min() < 0 or given.sum() == 0:
-        raise InputError("weights must be 0 or more, and not all 0")
-    return given / float(given.sum())
+    return np.asarray(checked_weights("weights", given) / given.sum())

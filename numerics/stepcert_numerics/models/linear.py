@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stepcert_numerics.models.base import Array, Model, Noise, checked_array, covariance_root
+from stepcert_numerics.arrays import checked_array
+from stepcert_numerics.models.base import Array, Model, Noise, covariance_root
 from stepcert_numerics.models.choice import Choice, probabilities
 from stepcert_theory.errors import InputError
 from stepcert_theory.updates import lsa_step, sgd_step
@@ -53,7 +54,7 @@ class FiniteSum(SampledLSA):
     def __init__(self, H: ArrayLike, b: ArrayLike, c: ArrayLike, weights: ArrayLike | None = None) -> None:
         super().__init__(H, b, weights)
         if np.ndim(c) == 1:
-            c = np.outer(np.asarray(c), np.ones(self.dimension))
+            c = np.outer(checked_array("c", c, None), np.ones(self.dimension))
         self.c = checked_array("c", c, *self.b.shape)
 
     @cached_property
@@ -107,7 +108,7 @@ class GaussianLSA(Model):
         self.A = checked_array("A", A, d, d)
         self.noise_root = covariance_root("noise_covariance", noise_covariance, d)
         no_factors = factors is None or np.size(factors) == 0
-        self.factors = np.zeros((0, d, d)) if no_factors else checked_array("factors", factors, None, d, d)  # type: ignore[arg-type]
+        self.factors = np.zeros((0, d, d)) if no_factors else checked_array("factors", factors, None, d, d)
         self._optimum = np.zeros(d) if optimum is None else checked_array("optimum", optimum, d)
         self.normals = d + len(self.factors)
 

@@ -7,7 +7,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stepcert_numerics.models.base import Array, Model, Noise, checked_array
+from stepcert_numerics.arrays import checked_array, require_laws
+from stepcert_numerics.models.base import Array, Model, Noise
 from stepcert_numerics.models.choice import Choice
 from stepcert_theory.errors import InputError, checked_count
 from stepcert_theory.updates import q_step
@@ -101,15 +102,8 @@ class MDP(Model):
 
 def _checked_transitions(transitions: ArrayLike, states: int, actions: int) -> Array:
     laws = checked_array("transitions (state × action × next state)", transitions, states, actions, states)
-    totals = laws.sum(axis=2, keepdims=True)
-    wrong = np.argwhere((np.abs(totals[..., 0] - 1) > 1e-6) | (laws.min(axis=2) < 0))
-    if len(wrong):
-        s, a = wrong[0]
-        raise InputError(
-            f"the transitions of state {s}, action {a} must be 0 or more and sum to 1; "
-            f"their sum is {totals[s, a, 0]:g} and the least is {laws[s, a].min():g}"
-        )
-    return np.asarray(laws / totals)
+    require_laws("transitions", laws, "transitions[s, a] is the law of the state that follows")
+    return np.asarray(laws / laws.sum(axis=2, keepdims=True))
 
 
 def grid_world(

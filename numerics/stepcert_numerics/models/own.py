@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stepcert_numerics.models.base import Array, Model, Noise, checked_array
+from stepcert_numerics.arrays import checked_array
+from stepcert_numerics.models.base import Array, Model, Noise
 from stepcert_theory.errors import InputError, checked_count
 
 StepFunction = Callable[[Array, Any, float], ArrayLike]

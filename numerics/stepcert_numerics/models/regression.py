@@ -5,7 +5,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stepcert_numerics.models.base import Array, Model, Noise, checked_array, covariance_root
+from stepcert_numerics.arrays import checked_array
+from stepcert_numerics.models.base import Array, Model, Noise, covariance_root
 from stepcert_numerics.models.choice import Choice, probabilities
 from stepcert_numerics.models.linear import solve_mean_update
 from stepcert_theory.errors import InputError, checked_count

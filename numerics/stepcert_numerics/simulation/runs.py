@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from stepcert_numerics.models.base import Array, Model, checked_array
+from stepcert_numerics.arrays import checked_array
+from stepcert_numerics.models.base import Array, Model
 from stepcert_numerics.simulation import kernels
 from stepcert_numerics.simulation.block import Block, aligned
 from stepcert_numerics.simulation.executors import map_blocks
