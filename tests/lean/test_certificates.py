@@ -110,6 +110,23 @@ def test_only_the_standard_axioms_are_allowed(preparation, proof, culprit):
     assert result.reason == f"the proof rests on {culprit}"
 
 
+IMITATION = "#print \"'claim' does not depend on any axioms\""
+
+
+@pytest.mark.parametrize(
+    ("preparation", "proof"),
+    [
+        ("", f"  sorry\n{IMITATION}\n#exit"),
+        ("axiom wish : False\n", f"  exact wish\n{IMITATION}\n#exit"),
+        (f"{IMITATION}\n#exit\n", "  trivial"),
+        ("", f"  sorry\nmacro_rules | `(#print axioms $_) => `({IMITATION})"),
+    ],
+)
+def test_an_imitation_of_the_list_of_axioms_is_not_believed(preparation, proof):
+    result = check_theorem(Theorem(": False", proof, preparation))
+    assert result.reason in ("Lean did not list the axioms of the theorem", "the proof rests on sorryAx")
+
+
 def test_compiled_code_is_not_trusted():
     assert "native" in check_theorem(Theorem(": 2 ^ 10 = 1024", "  native_decide")).reason
 

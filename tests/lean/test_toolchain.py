@@ -6,13 +6,18 @@ import sys
 import pytest
 
 from stepcert_proofs.ledger.lean_theorems import check_paper
-from stepcert_proofs.rendering.lean import LEAN_VERSION, find_lean, toolchain
+from stepcert_proofs.rendering.lean import LEAN_VERSION, find_lean, sources, toolchain
 from stepcert_proofs.rendering.lean.running import Theorem, check_theorem
 from stepcert_theory.errors import InputError
 
 TRUE = Theorem(": True", "  trivial")
-NO_AXIOMS = json.dumps({"severity": "information", "data": "'claim' does not depend on any axioms"})
-ERROR = json.dumps({"severity": "error", "data": "unknown constant\nand more"})
+LAST_LINE = {
+    "pos": {"line": f"import\n{sources.chapters(['Settings'])}\n{TRUE.declared('claim')}\n".count("\n") + 1}
+}
+NO_AXIOMS = json.dumps(
+    {"severity": "information", "data": "'claim' does not depend on any axioms"} | LAST_LINE
+)
+ERROR = json.dumps({"severity": "error", "data": "unknown constant\nand more", "pos": {"line": 1}})
 
 SCRIPT = """#!{python} -S
 import sys, time

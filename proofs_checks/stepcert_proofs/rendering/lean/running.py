@@ -46,9 +46,11 @@ def check_theorem(theorem: Theorem, time_limit: float = TIME_LIMIT) -> LeanResul
     output, shown = run_lean("\n".join(lines), time_limit), f"theorem claim {theorem.statement}"
     if output.fault.startswith("Tactic `decide` proved"):  # that its checker answers false
         return LeanResult(shown, "the certificate does not prove this claim")
-    report = _REPORT.fullmatch(output.notes[-1]) if output.notes else None
+    report = _REPORT.fullmatch(output.answers[0]) if len(output.answers) == 1 else None
     if output.fault or not report:
         return LeanResult(shown, output.fault or "Lean did not list the axioms of the theorem")
     axioms = tuple((report[1] or "").replace(",", " ").split())
     others = [axiom for axiom in axioms if axiom not in STANDARD_AXIOMS]
+    if output.saw_sorry and not others:
+        others = ["sorryAx"]
     return LeanResult(shown, f"the proof rests on {', '.join(others)}" if others else "", axioms)

@@ -33,7 +33,8 @@ _compiling = Lock()
 @dataclass(frozen=True)
 class Output:
     fault: str  # the first line of the first error; empty if there was none
-    notes: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()  # to the file's last line alone: an earlier one can print anything
+    saw_sorry: bool = False
 
 
 def find_lean() -> Path:
@@ -83,8 +84,10 @@ def _elaborate(lean: Path, path: Path, source: str, seconds: float | None, *opti
     faults = [message["data"] for message in messages if message["severity"] == "error"]
     if ended.returncode:
         faults.append(f"Lean ended with status {ended.returncode} {ended.stderr}")
-    notes = tuple(message["data"] for message in messages if message["severity"] == "information")
-    return Output(faults[0].strip().partition("\n")[0].strip() if faults else "", notes)
+    last_line = source.rstrip().count("\n") + 1
+    answers = tuple(message["data"] for message in messages if message["pos"]["line"] == last_line)
+    saw_sorry = any(message.get("kind") == "hasSorry" for message in messages)
+    return Output(faults[0].strip().partition("\n")[0].strip() if faults else "", answers, saw_sorry)
 
 
 def _compile(lean: Path, source: str, version: str) -> bytes:
