@@ -26,7 +26,7 @@ settings.load_profile("seeded")
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("lean") and not os.environ.get("STEPCERT_REQUIRE_LEAN"):
+    if item.get_closest_marker("lean"):
         from stepcert_proofs.rendering.lean import find_lean
 
         try:

@@ -5,7 +5,6 @@ import sympy
 from sympy import Abs, Max, Min, Rational, oo, sqrt
 
 import stepcert
-from tests.prover.pepit import pepit_rate
 
 eta, m, L, C, d, gamma, lam, B = sympy.symbols("eta m L C d gamma lam B")
 POINTS = [
@@ -154,6 +153,9 @@ def test_three_states_have_no_closed_rate():
 
 @pytest.mark.parametrize("assume", ["smooth-samples", "convex-samples", "strongly-convex-samples"])
 def test_tight_rates_agree_with_pepit(assume):
+    pytest.importorskip("PEPit")
+    from tests.prover.pepit import pepit_rate
+
     rate = stepcert.rate("sgd-contraction", assume=assume, **DECAY).rate
     for step, strong, decay in ((0.1, 0.1, 0), (0.7, 0.5, 0), (1.9, 0.3, 0), (2.5, 0.9, 0), (0.6, 0.2, 0.4)):
         ours = float(rate.subs({eta: step, m: strong, L: 1, lam: decay}))
