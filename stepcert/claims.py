@@ -10,9 +10,9 @@ from stepcert_proofs.certificates import files
 from stepcert_proofs.certificates.rechecking import Recheck, recheck_file
 from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 from stepcert_proofs.language.claim import Claim
-from stepcert_proofs.search.rate import TightRate, tight_rate
-from stepcert_proofs.search.sharpest import SharpestStep, sharpest_step
-from stepcert_proofs.search.verify import Result, verify_claim
+from stepcert_proofs.results.rate import TightRate, tight_rate
+from stepcert_proofs.results.sharpest import SharpestStep, sharpest_step
+from stepcert_proofs.results.verify import Result, verify_claim
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError
 

@@ -18,9 +18,9 @@ from stepcert_theory.errors import InputError, located
 
 if TYPE_CHECKING:
     from stepcert_proofs.language.claim import Claim
-    from stepcert_proofs.search.rate import TightRate
-    from stepcert_proofs.search.sharpest import SharpestStep
-    from stepcert_proofs.search.verify import Result
+    from stepcert_proofs.results.rate import TightRate
+    from stepcert_proofs.results.sharpest import SharpestStep
+    from stepcert_proofs.results.verify import Result
 
 Outcome = TypeVar("Outcome", "Result", "SharpestStep", "TightRate")
 

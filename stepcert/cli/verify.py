@@ -17,7 +17,7 @@ from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 from stepcert_theory.errors import InputError
 
 if TYPE_CHECKING:
-    from stepcert_proofs.search.verify import Result
+    from stepcert_proofs.results.verify import Result
 
 
 def verify(

@@ -12,8 +12,8 @@ from stepcert.reporting.graph import draw
 from stepcert_proofs.language.expressions import all_of, conjuncts, names
 from stepcert_proofs.language.statement import parse_claim
 from stepcert_proofs.notation.printing import text
-from stepcert_proofs.rendering import Line, explain, statement_lines
-from stepcert_proofs.search.verify import Result
+from stepcert_proofs.rendering import Line
+from stepcert_proofs.results.verify import Result
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError, located
 
@@ -69,7 +69,7 @@ def of_claims(paths: Sequence[Path], lean: bool, time_limit: float) -> Page:
         # The file's name alone, since a report is passed on and its author's folders are private.
         command = shlex.join(["stepcert", "verify", path.name, f"--only={claim.label}", *["--lean"] * lean])
         repair = _repair(result, time_limit) if result.verdict == Verdict.REFUTED else None
-        shown.append(_Shown(result, statement_lines(parse_claim(claim)), explain(result), repair, command))
+        shown.append(_Shown(result, result.statement(), result.reasons(), repair, command))
     values = {"claims": shown, "files": [path.name for path in paths]}
     return Page("claims.html", values, tuple((s.result.verdict, s.result.claim.expect) for s in shown))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import stepcert
-from stepcert_proofs.certificates import rechecking
+from stepcert_proofs.kernel import checker
 
 STORED = Path(__file__).with_name("version-1.json")
 DOCUMENT = json.loads(STORED.read_text())
@@ -150,7 +150,7 @@ def test_forged_arguments(recheck, argument):
 
 @pytest.mark.parametrize(
     ("changes", "message"),
-    [({"format": "other"}, "not a certificate"), ({"version": 2}, "upgrade"), ({}, "holds no certificates")],
+    [({"format": "other"}, "not a certificate"), ({"version": 3}, "upgrade"), ({}, "holds no certificates")],
 )
 def test_files_that_are_no_certificates(recheck, changes, message):
     with pytest.raises(stepcert.InputError, match=message):
@@ -158,10 +158,10 @@ def test_files_that_are_no_certificates(recheck, changes, message):
 
 
 def test_an_error_without_a_message_is_no_pass(recheck, monkeypatch):
-    def failing(_):
+    def failing(*_):
         raise ZeroDivisionError
 
-    monkeypatch.setattr(rechecking, "check_certificate", failing)
+    monkeypatch.setattr(checker, "check_implication", failing)
     outcome = recheck(entry("convex"))
     assert not outcome.valid and not outcome.to_json()["certificates"][0]["valid"]
     assert "not valid" in str(outcome)

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import stepcert
-from stepcert_proofs.kernel.polynomials import simplified
 from stepcert_proofs.language.exact import evaluate, holds, sign, square_root
 from stepcert_proofs.language.parsing import parse_condition, parse_value
 from stepcert_proofs.notation.printing import latex, text
+from stepcert_proofs.notation.simplifying import simplified
 
 POINT = {"eta": Fraction(1, 4), "m": Fraction(1), "L": Fraction(2), "gamma": Fraction(1, 2)}
 

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from stepcert_proofs.language.claim import Claim
-from stepcert_proofs.search.verify import verify_claim
+from stepcert_proofs.results.verify import verify_claim
 
 HERE = Path(__file__).parent
 

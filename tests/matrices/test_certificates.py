@@ -9,6 +9,7 @@ from sympy import Float, Identity, Integer, MatMul, MatrixSymbol, Symbol, Trace,
 import stepcert
 from stepcert_proofs.kernel.matrices.checker import Expander, NotExpandable, accepts
 from stepcert_proofs.kernel.matrices.identity import Letter, MatrixCertificate, MatrixIdentity, Term
+from stepcert_proofs.rendering.matrices import sum_of_terms
 from stepcert_proofs.search.matrices import find_certificate
 from stepcert_theory.evaluating import evaluate
 from stepcert_theory.matrices import A, Delta, Lambda, N, Sigma_star, identity
@@ -23,8 +24,8 @@ NO_TERMS = MatrixCertificate(())
 
 def test_the_long_run_identity_has_a_certificate():
     assert accepts(SIGMA, CERTIFICATE)
-    assert "(1/η)·A⁻¹·H1·A⁻ᵀ" in CERTIFICATE.text
-    assert r"(\frac{1}{\eta}) A^{-1} H_1" in CERTIFICATE.latex
+    assert "(1/η)·A⁻¹·H1·A⁻ᵀ" in sum_of_terms(CERTIFICATE).text
+    assert r"(\frac{1}{\eta}) A^{-1} H_1" in sum_of_terms(CERTIFICATE).latex
 
 
 TAMPERINGS = {

@@ -1,1 +1,1 @@
-"""Certificates and their checker. Nothing here calls a solver or rounds a number."""
+"""Files of certificates: their format, and how they are checked again."""

@@ -1,14 +1,17 @@
 """Proofs of signs as JSON. Stored files depend on every name here, so each is written out."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from flint import fmpq, fmpq_mpoly_ctx
 
 from stepcert_proofs.kernel import proofs
+from stepcert_proofs.kernel.context import Implication
 from stepcert_proofs.kernel.polynomials import Poly
-from stepcert_proofs.kernel.proofs import Argument, Proof
+from stepcert_proofs.kernel.proofs import Argument, Arguments, Proof
+from stepcert_proofs.language.exact import Point, evaluate, tidy
+from stepcert_proofs.language.parsing import parse_value
 
 _NUMBER = re.compile(r"[0-9]+(/[1-9][0-9]*)?")
 _POWER = re.compile(r"(\w+)(?:\^([0-9]{1,3}))?")
@@ -113,3 +116,28 @@ class Reader:
                     raise ValueError(f"{factor!r} is not a number or a power")
             terms[tuple(exponents)] = terms.get(tuple(exponents), fmpq(0)) + coefficient
         return self.ring.from_dict(terms)
+
+
+def written_arguments(arguments: Arguments) -> list[dict[str, Any]]:
+    return list(map(written_argument, arguments))
+
+
+def read_arguments(implication: Implication, data: Any) -> Arguments:
+    return Reader(implication.ratios().ring).arguments(data)
+
+
+def written_defined(defined: Sequence[Arguments]) -> list[Any]:
+    return list(map(written_arguments, defined))
+
+
+def read_defined(implications: Sequence[Implication], data: Any) -> tuple[Arguments, ...]:
+    """A list that is too short is left for the checker to refuse."""
+    return tuple(read_arguments(implications[i], arguments) for i, arguments in enumerate(data))
+
+
+def written_point(point: Point) -> dict[str, str]:
+    return {name: str(tidy(value)) for name, value in point.items()}
+
+
+def read_point(data: Any) -> Point:
+    return {name: evaluate(parse_value(text, (), "witness"), {}) for name, text in data.items()}

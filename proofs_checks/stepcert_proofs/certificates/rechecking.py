@@ -1,21 +1,22 @@
-"""Checking a saved file of certificates, with no solver."""
+"""Checking a saved file of certificates."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stepcert_proofs.certificates.files import from_entry, read_entries
+from stepcert_proofs.certificates.files import from_entry, kind_of, migrated, read_entries
+from stepcert_proofs.certificates.kind import Certified
 from stepcert_proofs.deadline import Deadline, OutOfTimeError
-from stepcert_proofs.kernel.checker import InvalidCertificateError, check_certificate
+from stepcert_proofs.kernel.checker import InvalidCertificateError
 from stepcert_proofs.kernel.polynomials import TooLargeError
-from stepcert_proofs.kernel.proofs import Certificate
-from stepcert_proofs.language.statement import parse_claim
-from stepcert_proofs.rendering import statement_lines
+from stepcert_proofs.notation.printing import worded
+from stepcert_proofs.search.decide import UndecidedError
+from stepcert_theory.errors import InputError
 
 
 @dataclass(frozen=True)
 class Entry:
-    certificate: Certificate | None  # None if it cannot even be read
+    certificate: Certified | None  # None if it cannot even be read
     fault: str | None
     out_of_time: bool = False
 
@@ -29,7 +30,7 @@ class Entry:
         claim = self.certificate.claim
         failure = f"{'not checked' if self.out_of_time else 'not valid'}: {self.fault}. It claims:"
         outcome = "valid. It proves:" if self.valid else failure
-        lines = (f"  {line.text}" for line in statement_lines(parse_claim(claim)))
+        lines = (f"  {line.text}" for line in kind_of(self.certificate).statement(self.certificate))
         return "\n".join([f"{claim.label}: {outcome}", *lines])
 
 
@@ -55,17 +56,20 @@ class Recheck:
         return {"valid": self.valid, "certificates": entries}
 
 
-def _rechecked(data: Any, time_limit: float) -> Entry:
+def _rechecked(data: Any, version: int, deadline: Deadline) -> Entry:
     certificate = None
     try:
-        with Deadline(time_limit).watching():
-            check_certificate(certificate := from_entry(data))
-    except (InvalidCertificateError, TooLargeError, ArithmeticError, RecursionError) as error:
+        with deadline.watching(), worded():
+            certificate = from_entry(data, version)
+            certificate = migrated(certificate, version, deadline)
+            kind_of(certificate).check(certificate)
+    except (InvalidCertificateError, InputError, TooLargeError, ArithmeticError, RecursionError) as error:
         return Entry(certificate, str(error))
-    except OutOfTimeError as error:
+    except (OutOfTimeError, UndecidedError) as error:
         return Entry(certificate, str(error), out_of_time=True)
     return Entry(certificate, None)
 
 
 def recheck_file(path: Path, time_limit: float) -> Recheck:
-    return Recheck(tuple(_rechecked(data, time_limit) for data in read_entries(path)))
+    version, entries = read_entries(path)
+    return Recheck(tuple(_rechecked(data, version, Deadline(time_limit)) for data in entries))

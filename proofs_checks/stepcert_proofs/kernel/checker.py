@@ -5,8 +5,9 @@ from functools import reduce
 
 from stepcert_proofs.kernel import proofs
 from stepcert_proofs.kernel.context import Context, Fact, Implication, UnknownSignError, with_fact
+from stepcert_proofs.kernel.defined import Named, definedness
 from stepcert_proofs.kernel.polynomials import key, times
-from stepcert_proofs.kernel.proofs import Argument, Certificate, Proof
+from stepcert_proofs.kernel.proofs import Argument, Arguments, Certificate, Proof
 from stepcert_proofs.kernel.reduction import reduce_claim
 from stepcert_proofs.language.expressions import Expr
 from stepcert_proofs.language.statement import Statement, parse_claim
@@ -16,7 +17,7 @@ class InvalidCertificateError(Exception):
     """The certificate does not prove its statement."""
 
 
-def _require(condition: object, fault: str) -> None:
+def require(condition: object, fault: str) -> None:
     if not condition:
         raise InvalidCertificateError(fault)
 
@@ -25,18 +26,40 @@ def implication_of(statement: Statement) -> Implication:
     return Implication(statement.variables, statement.hypotheses, reduce_claim(statement).obligations)
 
 
+def terms_of(statement: Statement) -> tuple[Named, Named]:
+    """The conditions and the values that must be defined. Of the domain, only the batch is the user's."""
+    conditions = [("batch", statement.domain), ("given", statement.given), ("when", statement.when)]
+    values = [("rate", statement.rate), ("offset", statement.offset), ("distance", statement.distance)]
+    return conditions, [*values, *(("update", rule) for rule in statement.update.values())]
+
+
 def check_certificate(certificate: Certificate) -> None:
     """Return only if the certificate proves its claim."""
     statement = parse_claim(certificate.claim)
-    _require(certificate.claim.rate or certificate.claim.contracts, "the claim states no rate")
-    _require(set(certificate.witness) == set(statement.variables), "the witness has other parameters")
-    _require(statement.admits(certificate.witness), "the witness does not meet the hypotheses")
+    require(certificate.claim.rate or certificate.claim.contracts, "the claim states no rate")
+    require(set(certificate.witness) == set(statement.variables), "the witness has other parameters")
+    require(statement.admits(certificate.witness), "the witness does not meet the hypotheses")
+    check_defined(statement.variables, *terms_of(statement), certificate.defined)
     check_implication(implication_of(statement), certificate.arguments)
+
+
+def check_defined(
+    variables: Sequence[str], conditions: Named, values: Named, defined: Sequence[Arguments]
+) -> None:
+    implications = definedness(variables, conditions, values)
+    require(len(defined) == len(implications), "a divisor or a root is not shown to be defined")
+    for implication, arguments in zip(implications, defined, strict=True):
+        try:
+            check_implication(implication, arguments)
+        except InvalidCertificateError as error:
+            raise InvalidCertificateError(
+                f"a divisor or a root is not shown to be defined: {error}"
+            ) from None
 
 
 def check_implication(implication: Implication, arguments: Sequence[Argument]) -> None:
     contexts = implication.contexts()
-    _require(len(arguments) == len(contexts), "each alternative of the hypotheses needs one argument")
+    require(len(arguments) == len(contexts), "each alternative of the hypotheses needs one argument")
     try:
         for argument, context in zip(arguments, contexts, strict=True):
             _check_argument(argument, context, implication.goals)
@@ -52,25 +75,23 @@ def _check_argument(argument: Argument, context: Context, goals: Sequence[Expr])
             _check_argument(nonnegative, context.assuming(Fact(on, False)), goals)
             _check_argument(negative, context.assuming(Fact(-on, True)), goals)
         case proofs.Contradiction(falsehood):
-            _require(conclusion(falsehood, context.facts).is_false, "a case is not shown to be empty")
+            require(conclusion(falsehood, context.facts).is_false, "a case is not shown to be empty")
         case _:
-            _require(len(argument.proofs) == len(goals), "each goal needs one proof")
+            require(len(argument.proofs) == len(goals), "each goal needs one proof")
             for proof, goal in zip(argument.proofs, goals, strict=True):
                 shown, wanted = conclusion(proof, context.facts), context.fact(goal)
-                _require(shown.poly == wanted.poly, "a proof shows something other than its goal")
-                _require(shown.strict >= wanted.strict, "a proof shows ≥ 0 where > 0 is needed")
+                require(shown.poly == wanted.poly, "a proof shows something other than its goal")
+                require(shown.strict >= wanted.strict, "a proof shows ≥ 0 where > 0 is needed")
 
 
 def conclusion(proof: Proof, facts: Mapping[str, Fact]) -> Fact:
     """What a proof shows from the facts."""
     match proof:
         case proofs.Known(poly):
-            _require(key(poly) in facts, "a proof uses something that is not a hypothesis")
+            require(key(poly) in facts, "a proof uses something that is not a hypothesis")
             return Fact(poly, facts[key(poly)].strict)
         case proofs.Constant(poly):
-            _require(
-                poly.is_constant() and not Fact(poly, False).is_false, "a multiplier is not a number ≥ 0"
-            )
+            require(poly.is_constant() and not Fact(poly, False).is_false, "a multiplier is not a number ≥ 0")
             return Fact(poly, not poly.is_zero())
         case proofs.Square(base):
             return Fact(times(base, base), False)
@@ -82,14 +103,14 @@ def conclusion(proof: Proof, facts: Mapping[str, Fact]) -> Fact:
             return Fact(reduce(times, polys), all(strict))
         case proofs.Quotient(poly, multiplier, multiple):
             positive, shown = conclusion(multiplier, facts), conclusion(multiple, facts)
-            _require(positive.strict, "a multiplier is not shown to be > 0")
-            _require(times(poly, positive.poly) == shown.poly, "the two sides of an identity differ")
+            require(positive.strict, "a multiplier is not shown to be > 0")
+            require(times(poly, positive.poly) == shown.poly, "the two sides of an identity differ")
             return Fact(poly, shown.strict)
         case proofs.Cases(on, nonnegative, negative):
             first = conclusion(nonnegative, with_fact(facts, Fact(on, False)))
             second = conclusion(negative, with_fact(facts, Fact(-on, True)))
-            _require(first.poly == second.poly, "two cases show different things")
+            require(first.poly == second.poly, "two cases show different things")
             return Fact(first.poly, first.strict and second.strict)
         case _:
-            _require(conclusion(proof.falsehood, facts).is_false, "a case is not shown to be empty")
+            require(conclusion(proof.falsehood, facts).is_false, "a case is not shown to be empty")
             return Fact(proof.poly, True)

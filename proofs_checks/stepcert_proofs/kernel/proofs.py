@@ -95,10 +95,12 @@ class Conclusions:
 
 
 type Argument = Lemma | Split | Contradiction | Conclusions
+type Arguments = tuple[Argument, ...]  # for an implication: one for each alternative that `or` leaves
 
 
 @dataclass(frozen=True, eq=False)
 class Certificate:
     claim: Claim
     witness: Point  # parameters that meet the hypotheses, so the claim is not vacuous
-    arguments: tuple[Argument, ...]  # one for each alternative that `or` leaves in the hypotheses
+    arguments: Arguments
+    defined: tuple[Arguments, ...]  # for each implication of `definedness`

@@ -1,12 +1,10 @@
 """Reading an update as linear in its vectors, and a distance as quadratic in them."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 
 from stepcert_proofs.kernel.linear import Linear, combination
-from stepcert_proofs.kernel.polynomials import simplified
-from stepcert_proofs.language.expressions import ZERO, Expr, parts
-from stepcert_proofs.notation.printing import text
-from stepcert_theory.errors import InputError
+from stepcert_proofs.kernel.polynomials import vanishes
+from stepcert_proofs.language.expressions import ZERO, Expr, ExpressionError, is_scalar, parts
 
 
 def _linear(
@@ -29,13 +27,9 @@ def _linear(
                 return read(part.args[0]) / part.args[1]
         if part == ZERO:
             return Linear()
-        raise InputError(f"{text(part)} is not supported: {rule}")
+        raise ExpressionError("{} is not supported: " + rule, part)
 
     return read(expr)
-
-
-def is_scalar(expr: Expr, states: Collection[str]) -> bool:
-    return not any(part.name in states or part.op in ("grad", "norm2", "dot") for part in parts(expr))
 
 
 def as_vector(expr: Expr, vectors: Mapping[str, Linear], gradient: Linear | None = None) -> Linear:
@@ -67,9 +61,11 @@ def gradient_point(update: Mapping[str, Expr]) -> Linear:
     arguments = [part.args[0] for part in parts(*update.values()) if part.op == "grad"]
     nested = any(part.op == "grad" for part in parts(*arguments))
     points = [] if nested else [as_vector(argument, states) for argument in arguments]
-    if nested or any(simplified(p[name] - points[0][name]) != ZERO for p in points[1:] for name in states):
-        raise InputError(
-            f"two gradient points are not supported ({text(arguments[0])} and {text(arguments[-1])}); "
-            "all grad calls of a step must take the same argument"
+    if nested or any(not vanishes(p[name] - points[0][name]) for p in points[1:] for name in states):
+        raise ExpressionError(
+            "two gradient points are not supported ({} and {}); "
+            "all grad calls of a step must take the same argument",
+            arguments[0],
+            arguments[-1],
         )
     return points[0] if points else Linear()

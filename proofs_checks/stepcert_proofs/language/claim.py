@@ -7,7 +7,6 @@ from typing import Any
 
 from stepcert_proofs.language import suggestions
 from stepcert_proofs.language.families import FAMILIES
-from stepcert_proofs.notation.printing import from_sympy
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.assumptions import SAMPLE_CLASSES
 from stepcert_theory.errors import InputError
@@ -115,3 +114,12 @@ _READERS: dict[str, Any] = {
     "contracts": _flag,
     "expect": lambda key, value: Verdict(_choice(key, _word(key, value), list(_EXPECTABLE))),
 }
+
+
+def from_sympy(formula: Any) -> str:
+    """Claim text for a SymPy expression or condition. Text and numbers pass through."""
+    if joiner := {"And": " and ", "Or": " or "}.get(type(formula).__name__):
+        return joiner.join(f"({from_sympy(arg)})" for arg in formula.args)
+    if hasattr(formula, "rel_op"):
+        return f"{formula.lhs} {formula.rel_op} {formula.rhs}"
+    return str(formula)

@@ -3,8 +3,11 @@
 SymPy would cancel (L − m)/(L − m) to 1 and so hide where it is undefined; these trees keep what was typed.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from fractions import Fraction
+from functools import partial
+
+from stepcert_theory.errors import InputError
 
 BRANCHING = ("min", "max", "abs")
 COMPARISONS = ("<", "<=", "==")
@@ -29,6 +32,10 @@ class Expr:
         return self.name or (
             f"{self.op}({', '.join(map(repr, self.args))})" if self.args else str(self.value)
         )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Built anew, since the hash of a text differs between processes.
+        return partial(Expr, name=self.name, value=self.value), (self.op, *self.args)
 
     def __hash__(self) -> int:
         return self._hash
@@ -136,3 +143,15 @@ def replaced(expr: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
         if part not in new:
             new[part] = Expr(part.op, *(new[arg] for arg in part.args)) if part.args else part
     return new[expr]
+
+
+def is_scalar(expr: Expr, states: Collection[str]) -> bool:
+    return not any(part.name in states or part.op in ("grad", "norm2", "dot") for part in parts(expr))
+
+
+class ExpressionError(InputError):
+    """Bad input, with a {} in its message for each expression. `notation.printing.worded` writes them out."""
+
+    def __init__(self, message: str, *expressions: Expr) -> None:
+        super().__init__(message, *expressions)
+        self.message, self.expressions = message, expressions

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from stepcert_proofs.kernel.vectors import is_scalar
 from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.exact import Point, evaluate, holds, is_whole
-from stepcert_proofs.language.expressions import ONE, ZERO, Expr, all_of, symbol, total
+from stepcert_proofs.language.expressions import ONE, ZERO, Expr, all_of, is_scalar, symbol, total
 from stepcert_proofs.language.families import FAMILIES
 from stepcert_proofs.language.parsing import FUNCTIONS, parse_condition, parse_value
 from stepcert_proofs.language.tokens import KEYWORDS, NAME, spelt_out

@@ -5,9 +5,9 @@ from typing import Any
 
 from sympy import Abs, Matrix, Max, Rational, diag, ones
 
-from stepcert_proofs.kernel.replay import Counterexample
 from stepcert_proofs.ledger.entries import Evidence
 from stepcert_proofs.ledger.provers import replayed
+from stepcert_proofs.rendering.counterexamples import Counterexample
 from stepcert_theory import updates
 from stepcert_theory.symbols import eta, gamma
 

@@ -15,7 +15,7 @@ from stepcert_proofs.rendering.lean.running import TIME_LIMIT, LeanResult, Theor
 from stepcert_proofs.rendering.lean.sources import template
 from stepcert_proofs.rendering.lean.syntax import mathematics
 from stepcert_proofs.rendering.lean.toolchain import find_lean
-from stepcert_proofs.search.verify import verify_claim
+from stepcert_proofs.results.verify import verify_claim
 from stepcert_theory.derivation import next_second_moment
 from stepcert_theory.errors import InputError
 from stepcert_theory.formulas import formula

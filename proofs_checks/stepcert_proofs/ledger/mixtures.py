@@ -7,8 +7,8 @@ from typing import Any
 from sympy import ImmutableMatrix as Matrix
 from sympy import Rational, eye, linsolve, symarray, zeros
 
-from stepcert_proofs.kernel.replay import Counterexample
 from stepcert_proofs.ledger.chains import shown, texts
+from stepcert_proofs.rendering.counterexamples import Counterexample
 from stepcert_theory import matrices, updates
 from stepcert_theory.catalogue import k
 from stepcert_theory.symbols import eta

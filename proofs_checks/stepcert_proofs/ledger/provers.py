@@ -10,15 +10,16 @@ import sympy
 from stepcert_proofs import simulated
 from stepcert_proofs.kernel.matrices import checker
 from stepcert_proofs.kernel.matrices.identity import MatrixCertificate, MatrixIdentity
-from stepcert_proofs.kernel.replay import Counterexample
 from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.exact import describe
 from stepcert_proofs.ledger.entries import Evidence
-from stepcert_proofs.rendering import Line, Math, explain
+from stepcert_proofs.rendering import Line, Math
+from stepcert_proofs.rendering.counterexamples import Counterexample
+from stepcert_proofs.rendering.matrices import sum_of_terms
 from stepcert_proofs.rendering.signs import sign_lines
+from stepcert_proofs.results.verify import verify_claim
 from stepcert_proofs.search.inequality import InequalityResult, decide_inequality
 from stepcert_proofs.search.matrices import find_certificate
-from stepcert_proofs.search.verify import verify_claim
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError
 from stepcert_theory.typesetting import latex, text
@@ -73,9 +74,7 @@ class Provers:
         if result.verdict == Verdict.REFUTED:
             return replayed(result.counterexample)
         if result.verdict == Verdict.PROVED:
-            return _proved(
-                what, details, result.certificate, result, partial(explain, result), result.rests_on
-            )
+            return _proved(what, details, result.certificate, result, result.reasons, result.rests_on)
         return Evidence("certificate", Verdict.UNDECIDED, f"{what}: {result.reason}", details, source=result)
 
     def identity(self, what: str, identity: MatrixIdentity) -> Evidence:
@@ -134,7 +133,7 @@ def _identity_proof(identity: MatrixIdentity, certificate: MatrixCertificate) ->
     used = sorted({term.hypothesis for term in certificate.terms})
     zeros = [(number + 1, *identity.hypotheses[number]) for number in used]
     names = [Line("Let ", _difference(*zero), ", which is 0.") for zero in zeros]
-    return [*names, Line("The left side minus the right is ", Math(certificate.text, certificate.latex), ".")]
+    return [*names, Line("The left side minus the right is ", sum_of_terms(certificate), ".")]
 
 
 def _difference(number: int, left: Any, right: Any) -> Math:

@@ -1,12 +1,15 @@
-"""Expression trees as claim text, as LaTeX and as SymPy, and SymPy as claim text."""
+"""Expression trees as claim text, as LaTeX and as SymPy."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any
 
 from stepcert_proofs.language.exact import evaluate
-from stepcert_proofs.language.expressions import COMPARISONS, ZERO, Expr, names
+from stepcert_proofs.language.expressions import COMPARISONS, ZERO, Expr, ExpressionError, names
+from stepcert_theory.errors import InputError
 
 _BINDING = {"or": 0, "and": 1, "<": 2, "<=": 2, "==": 2, "+": 3, "neg": 3, "*": 4, "/": 4, "^": 5}
 _TIGHTEST = 6
@@ -126,10 +129,10 @@ def to_sympy(expr: Expr) -> Any:
     return sympy.Add(evaluate(expr, {name: sympy.Symbol(name) for name in names(expr)}, functions))
 
 
-def from_sympy(formula: Any) -> str:
-    """Claim text for a SymPy expression or condition. Text and numbers pass through."""
-    if joiner := {"And": " and ", "Or": " or "}.get(type(formula).__name__):
-        return joiner.join(f"({from_sympy(arg)})" for arg in formula.args)
-    if hasattr(formula, "rel_op"):
-        return f"{formula.lhs} {formula.rel_op} {formula.rhs}"
-    return str(formula)
+@contextmanager
+def worded() -> Iterator[None]:
+    """Write out the expressions in an error of the language or the kernel, which print nothing."""
+    try:
+        yield
+    except ExpressionError as error:
+        raise InputError(error.message.format(*map(text, error.expressions))) from None

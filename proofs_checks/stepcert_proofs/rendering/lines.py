@@ -1,6 +1,7 @@
 """A line of prose with mathematics in it."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from stepcert_proofs.language.expressions import Expr, symbol
@@ -85,3 +86,11 @@ def listed(items: list[Math | Expr]) -> list[str | Math | Expr]:
     for i, item in enumerate(items):
         pieces += [item] if i == 0 else [" and " if i == len(items) - 1 else ", ", item]
     return pieces
+
+
+def latex_sections(sections: Mapping[str, Iterable[Line]]) -> str:
+    """Paragraphs under titles that are LaTeX already, for a paper that loads amsmath and amssymb."""
+    return "\n".join(
+        f"\\paragraph{{{title}.}}\n" + " \\newline\n".join(rf"\mbox{{}}{line.latex}" for line in lines) + "\n"
+        for title, lines in sections.items()
+    )

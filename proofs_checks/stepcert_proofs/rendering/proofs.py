@@ -1,24 +1,20 @@
-"""A verdict with its reasons: the inequalities used and their multipliers, or the instance that fails."""
+"""The proof of a one-step bound: the inequalities used, and their multipliers."""
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from stepcert_proofs.kernel.checker import implication_of
-from stepcert_proofs.kernel.polynomials import simplified
 from stepcert_proofs.kernel.proofs import Certificate
 from stepcert_proofs.kernel.reduction import Matrix, Reduction, reduce_claim
 from stepcert_proofs.kernel.vectors import gradient_point
 from stepcert_proofs.language.expressions import ZERO, Expr, symbol, total
 from stepcert_proofs.language.statement import Statement, parse_claim
 from stepcert_proofs.notation import printing
-from stepcert_proofs.rendering.lines import Line, Math, escaped, typeset
+from stepcert_proofs.notation.simplifying import simplified
+from stepcert_proofs.rendering.lines import Line, Math
 from stepcert_proofs.rendering.signs import sign_lines
-from stepcert_proofs.rendering.statements import statement_lines, unrolled_line
+from stepcert_proofs.rendering.statements import unrolled_line
 from stepcert_theory.assumptions import SAMPLE_CLASSES
-
-if TYPE_CHECKING:
-    from stepcert_proofs.search.verify import Result
 
 _MOST_IDENTITIES, _LONGEST_IDENTITY = 16, 240
 _TIMES = Math("# * @", r"# \cdot @")
@@ -133,29 +129,3 @@ def proof_lines(certificate: Certificate) -> Iterator[Line]:
     else:
         yield Line(f"{signs}, by the hypotheses.")
     yield unrolled_line(statement)
-
-
-def explain(result: Result) -> list[Line]:
-    """Why the claim got its verdict."""
-    if result.certificate:
-        return list(proof_lines(result.certificate))
-    if result.counterexample:
-        meaning = "So the one-step bound fails in this distance, which need not mean that the runs diverge."
-        return [typeset(line) for line in (*result.counterexample.lines(), meaning)]
-    return [Line(str(result.reason))]
-
-
-def latex_document(result: Result) -> str:
-    """The claim and its proof or counterexample, to paste into a paper that loads amsmath and amssymb."""
-    sections = {
-        f"Claim ({escaped(result.label)}; {result.verdict})": statement_lines(parse_claim(result.claim)),
-        "Proof"
-        if result.certificate
-        else "Counterexample"
-        if result.counterexample
-        else "Undecided": explain(result),
-    }
-    return "\n".join(
-        f"\\paragraph{{{title}.}}\n" + " \\newline\n".join(rf"\mbox{{}}{line.latex}" for line in lines) + "\n"
-        for title, lines in sections.items()
-    )

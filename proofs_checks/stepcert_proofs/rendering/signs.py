@@ -11,6 +11,7 @@ from stepcert_proofs.kernel.checker import conclusion
 from stepcert_proofs.kernel.context import Context, Fact, with_fact
 from stepcert_proofs.kernel.polynomials import Poly, Ratios, key
 from stepcert_proofs.language.expressions import ZERO, Expr, total
+from stepcert_proofs.notation.simplifying import expanded, shortest
 from stepcert_proofs.rendering.lines import Line, Math
 
 _EQUAL = Math("@ = @", "@ = @")
@@ -22,11 +23,11 @@ class _Writer:
         self.written: set[tuple[str, frozenset[str]]] = set()
 
     def inequality(self, fact: Fact) -> Expr:
-        return Expr("<" if fact.strict else "<=", ZERO, self.ratios.shortest(fact.poly))
+        return Expr("<" if fact.strict else "<=", ZERO, shortest(self.ratios, fact.poly))
 
     def whole(self, poly: Poly) -> Expr:
         """The polynomial in one piece, so that a reader sees which hypothesis it is."""
-        expr = self.ratios.expanded(poly)
+        expr = expanded(self.ratios, poly)
         return Expr("bracket", expr) if expr.op == "+" else expr
 
     def term(self, proof: proofs.Proof, facts: Mapping[str, Fact], lemmas: list[proofs.Proof]) -> Expr:
@@ -66,7 +67,7 @@ class _Writer:
 
     def identity(self, proof: proofs.Proof, facts: Mapping[str, Fact], indent: int) -> Iterator[Line]:
         lemmas: list[proofs.Proof] = []
-        left = self.ratios.expanded(conclusion(proof, facts).poly)
+        left = expanded(self.ratios, conclusion(proof, facts).poly)
         if isinstance(proof, proofs.Quotient):
             left, proof = self.term(proof.multiplier, facts, lemmas) * left, proof.multiple
         terms = proof.terms if isinstance(proof, proofs.Sum) else [proof]

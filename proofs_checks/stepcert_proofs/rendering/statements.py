@@ -1,8 +1,8 @@
 """What a claim says, in full, and what follows from it after t steps."""
 
-from stepcert_proofs.kernel.polynomials import simplified
 from stepcert_proofs.language.expressions import ONE, ZERO, Expr, conjuncts, symbol
 from stepcert_proofs.language.statement import Statement
+from stepcert_proofs.notation.simplifying import simplified
 from stepcert_proofs.rendering.lines import Line, Math, listed, math
 from stepcert_theory.assumptions import SAMPLE_CLASSES, noise_bound
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.context import Implication
-from stepcert_proofs.kernel.polynomials import Poly, Ratios, simplified
+from stepcert_proofs.kernel.polynomials import Poly, Ratios
 from stepcert_proofs.language.exact import Point, evaluate, sign
 from stepcert_proofs.language.expressions import ONE, ZERO, Expr, all_of
 from stepcert_proofs.language.statement import ETA
 from stepcert_proofs.notation.printing import text
+from stepcert_proofs.notation.simplifying import collected, shortest, simplified
 from stepcert_proofs.search.decide import UndecidedError, find_point, follows_directly
 from stepcert_proofs.search.univariate import coefficients
 
@@ -73,9 +74,9 @@ class BoundWriter:
 
     def _first_root(self, end: Poly) -> tuple[Expr, Expr]:
         """As a numerator and a denominator."""
-        written, terms = self.ratios.shortest, coefficients(end, 0)
+        written, terms = partial(shortest, self.ratios), coefficients(end, 0)
         if len(terms) > 3:
-            equation = text(Expr("==", self.ratios.collected(end, self.ratios.one), ZERO))
+            equation = text(Expr("==", collected(self.ratios, end, self.ratios.one), ZERO))
             raise UndecidedError(
                 f"the limit has no closed form in square roots: it is a root in eta of {equation}"
             )

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 
 from flint import fmpq
 
 from stepcert_proofs.deadline import Deadline, OutOfTimeError
-from stepcert_proofs.kernel.checker import check_implication
+from stepcert_proofs.kernel.checker import InvalidCertificateError, check_implication
 from stepcert_proofs.kernel.context import Fact, Implication
+from stepcert_proofs.kernel.polynomials import TooLargeError
 from stepcert_proofs.kernel.proofs import Argument
 from stepcert_proofs.language.exact import Number, Point, evaluate, holds, is_whole
 from stepcert_proofs.language.expressions import ZERO, Expr, parts
@@ -16,6 +18,7 @@ from stepcert_proofs.search.cases import Case, CaseTree
 from stepcert_proofs.search.points import small_point
 from stepcert_proofs.search.samples import spread
 from stepcert_proofs.search.search import Search
+from stepcert_proofs.search.squares import Squares
 
 # Each round allows more nested case splits, and gives z3 more seconds on what it has not answered.
 _ROUNDS = [(-1, 0.5), (0, 0.5), (1, 1), (2, 1), (3, 2), (4, 2), (6, 4), (8, 8), (12, 16), (20, 64), (40, 1e6)]
@@ -25,6 +28,10 @@ _FALSE = Expr("<", ZERO, ZERO)
 
 class UndecidedError(Exception):
     """Neither a proof nor a counterexample was found. The message says why, and what to try."""
+
+
+# A search that goes wrong, for whatever reason, must end as undecided.
+NO_DECISION = (UndecidedError, OutOfTimeError, TooLargeError, InvalidCertificateError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -48,15 +55,16 @@ class _Decider:
         self.implication, self.whole, self.exact_roots = implication, whole, exact_roots
         self.search = Search(deadline)
         self.tree = CaseTree(implication, self.search, exact_roots)
+        self.squares: Sequence[Squares] = ()
         self.unanswered = False  # whether z3 failed to rule out a counter-model in the last round
         self.unusable: set[tuple[Case, int]] = set()
         self.irrational = False  # whether a counter-model needed more than square roots
 
     def prove(self, depth: int) -> bool:
+        prove = partial(self.search.prove_within, depth)
         for case, i, goal in _open_goals(self.tree):
-            if (case, i) not in self.unusable and (
-                found := self.search.prove_within(depth, goal, case.region)
-            ):
+            offered = filter(None, (squares.show(goal, case, prove) for squares in self.squares))
+            if (case, i) not in self.unusable and (found := next(offered, None) or prove(goal, case.region)):
                 case.shown[i] = found
         return not any(_open_goals(self.tree))
 
@@ -100,10 +108,11 @@ def decide(
     whole: Sequence[Expr] = (),
     hints: Sequence[Expr] = (),
     exact_roots: bool = True,
+    squares: Sequence[Squares] = (),
 ) -> Decision:
     """Without `exact_roots`, a square root is only bounded from below, and no counterexample is sought."""
     decider = _Decider(implication, deadline, whole, exact_roots)
-    ratios = implication.ratios()
+    decider.squares, ratios = squares, implication.ratios()
     decider.search.hints = [ratios.ratio(h)[0] for h in hints if not h.branches and _within(h, ratios.known)]
     silent = False
     try:

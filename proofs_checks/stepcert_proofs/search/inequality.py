@@ -7,14 +7,13 @@ from typing import Any
 from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT, Deadline
 from stepcert_proofs.kernel.context import Implication, alternatives
 from stepcert_proofs.kernel.proofs import Argument
+from stepcert_proofs.language.claim import from_sympy
 from stepcert_proofs.language.exact import Point
 from stepcert_proofs.language.expressions import all_of
 from stepcert_proofs.language.parsing import SCALAR_FUNCTIONS, parse_condition
 from stepcert_proofs.language.tokens import tokens
-from stepcert_proofs.notation.printing import from_sympy
-from stepcert_proofs.search.decide import decide
-from stepcert_proofs.search.validation import require_defined, require_defined_conditions, witness
-from stepcert_proofs.search.verify import NO_DECISION
+from stepcert_proofs.search.decide import NO_DECISION, decide
+from stepcert_proofs.search.validation import prove_defined, witness
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError
 
@@ -45,11 +44,10 @@ def decide_inequality(
         )
     implication = Implication(variables, all_of(assumed), goals)
     try:
-        require_defined_conditions(
-            [("an assumption", implication.hypotheses)], variables, all_of([]), deadline
+        prove_defined(
+            variables, [("an assumption", implication.hypotheses)], [("the goal", wanted)], deadline
         )
         witness(variables, implication.hypotheses, deadline)
-        require_defined("the goal", wanted, variables, implication.hypotheses, deadline)
         decision = decide(implication, deadline)
     except NO_DECISION as error:
         return InequalityResult(Verdict.UNDECIDED, implication, reason=str(error))

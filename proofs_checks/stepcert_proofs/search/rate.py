@@ -1,59 +1,20 @@
 """The smallest rate that one step obeys, for every step size."""
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import count
-from typing import Any
 
-from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT, Deadline
+from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.checker import implication_of
 from stepcert_proofs.kernel.context import Implication
-from stepcert_proofs.kernel.polynomials import simplified
 from stepcert_proofs.kernel.proofs import Certificate
 from stepcert_proofs.kernel.reduction import Matrix, determinant, reduce_claim
 from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.expressions import ZERO, Expr, symbol
 from stepcert_proofs.language.statement import Statement, parse_claim
-from stepcert_proofs.notation.printing import text, to_sympy
-from stepcert_proofs.search.decide import UndecidedError, decide, follows_directly
-from stepcert_proofs.search.validation import validate, witness
-from stepcert_proofs.search.verify import NO_DECISION
-from stepcert_proofs.verdicts import Verdict
-
-
-@dataclass(frozen=True)
-class TightRate:
-    label: str
-    verdict: Verdict
-    formula: Expr | None = None
-    certificate: Certificate | None = field(default=None, repr=False)
-    note: str | None = None
-    checked_by: tuple[str, ...] = ()
-
-    @cached_property
-    def rate(self) -> Any:
-        """The factor as a SymPy expression, or None."""
-        return self.formula and to_sympy(self.formula)
-
-    def __str__(self) -> str:
-        if not (self.formula and self.certificate):
-            return f"{self.label}: {self.verdict}\n  {self.note}"
-        worst = "one-state MDP" if self.certificate.claim.family == "q-contraction" else "quadratic loss"
-        lines = [
-            f"{self.label}: {text(self.formula)}",
-            f"  A certificate proves it, and a {worst} attains it.",
-        ]
-        return "\n".join([*lines, *([f"  It is {self.note}."] if self.note else [])])
-
-    def to_json(self) -> dict[str, Any]:
-        formula = self.formula and text(self.formula)
-        return {
-            "label": self.label,
-            "verdict": self.verdict,
-            "rate": formula,
-            "checked_by": list(self.checked_by),
-            "note": self.note,
-        }
+from stepcert_proofs.notation.printing import text
+from stepcert_proofs.notation.simplifying import simplified
+from stepcert_proofs.search.decide import NO_DECISION, UndecidedError, decide, follows_directly
+from stepcert_proofs.search.validation import prove_claim_defined, validate, witness
 
 
 def _least_rate(block: Matrix, metric: Matrix) -> Expr:
@@ -100,12 +61,11 @@ def _certified(claim: Claim, exact_roots: bool, deadline: Deadline) -> Certifica
     if arguments is None:
         raise UndecidedError("the closed form fails at some parameters; restrict them with given")
     start = witness(statement.variables, statement.hypotheses, deadline, statement.whole)
-    return Certificate(claim, start, arguments)
+    return Certificate(claim, start, arguments, prove_claim_defined(statement, deadline))
 
 
-def tight_rate(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> TightRate:
+def find_rate(claim: Claim, deadline: Deadline) -> tuple[Expr, Certificate, str | None]:
     """A quadratic loss or a one-state MDP attains the factor; the certificate shows that it suffices."""
-    deadline = Deadline(time_limit)
     claim = replace(claim, when=None, rate="0", offset=None, contracts=False)
     statement, formula, note = parse_claim(claim), None, None
     try:
@@ -123,5 +83,5 @@ def tight_rate(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> TightRat
             certificate = _certified(claim, len(reduction.metric) == 1, deadline)
     except NO_DECISION as error:
         guess = f"the rate seems to be {text(formula)}, but that is not proved: " if formula else ""
-        return TightRate(claim.label, Verdict.UNDECIDED, note=f"{guess}{error}")
-    return TightRate(claim.label, Verdict.PROVED, formula, certificate, note, ("certificate",))
+        raise UndecidedError(f"{guess}{error}") from None
+    return formula, certificate, note

@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import product
 
 from stepcert_proofs.kernel.reduction import reduce_claim
-from stepcert_proofs.kernel.replay import Counterexample, replay_contraction, replay_moment, replay_q
+from stepcert_proofs.kernel.replay import Replay, replay_contraction, replay_moment, replay_q
 from stepcert_proofs.language.exact import Number, Point, evaluate, sign, tidy
 from stepcert_proofs.language.statement import Statement
 
@@ -37,7 +37,7 @@ def _directions(matrix: Numbers) -> Iterator[Sequence[Number]]:
             basis.append([tidy(v - step * p) for v, p in zip(vector, pivot, strict=True)])
 
 
-def _candidates(statement: Statement, point: Point) -> Iterator[Counterexample]:
+def _candidates(statement: Statement, point: Point) -> Iterator[Replay]:
     if statement.family == "q-contraction":
         yield replay_q(statement, point, [Fraction(1), Fraction(-1)], [Fraction(0), Fraction(0)])
         return
@@ -60,7 +60,7 @@ def _candidates(statement: Statement, point: Point) -> Iterator[Counterexample]:
                 yield replay_moment(statement, point, curvature, r)
 
 
-def counterexample_at(statement: Statement, point: Point) -> Counterexample | None:
+def counterexample_at(statement: Statement, point: Point) -> Replay | None:
     """A replayed instance that meets the claim's hypotheses and breaks its bound."""
     if not statement.admits(point):
         return None

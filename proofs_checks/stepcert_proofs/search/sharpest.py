@@ -6,77 +6,38 @@ at which either is false joins the samples.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
-from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT, Deadline
+from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.checker import implication_of
 from stepcert_proofs.kernel.context import Implication, alternatives
 from stepcert_proofs.kernel.polynomials import Poly, key
 from stepcert_proofs.kernel.proofs import Certificate
 from stepcert_proofs.kernel.reduction import reduce_claim
-from stepcert_proofs.kernel.replay import Counterexample
+from stepcert_proofs.kernel.replay import Replay
 from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.exact import Point, describe
 from stepcert_proofs.language.expressions import ZERO, Expr, all_of, conjuncts, names, replaced
 from stepcert_proofs.language.statement import ETA, parse_claim
-from stepcert_proofs.notation.printing import text, to_sympy
+from stepcert_proofs.notation.printing import text
 from stepcert_proofs.search.bounds import BoundWriter, StepBound
-from stepcert_proofs.search.decide import UndecidedError, decide, find_point, sampled_points
+from stepcert_proofs.search.decide import NO_DECISION, UndecidedError, decide, find_point, sampled_points
 from stepcert_proofs.search.refutation import counterexample_at
 from stepcert_proofs.search.thresholds import Thresholds, in_words
-from stepcert_proofs.search.validation import hazards, validate, witness
-from stepcert_proofs.search.verify import NO_DECISION, require_bound
-from stepcert_proofs.verdicts import Verdict
+from stepcert_proofs.search.validation import hazards, prove_claim_defined, validate, witness
+from stepcert_proofs.search.verify import require_bound
 
 _FIRST_SAMPLES = 6
 _MOST_CANDIDATES = 8
 
 
 @dataclass(frozen=True)
-class SharpestStep:
-    label: str
-    verdict: Verdict  # proved only if the bound is both valid and the largest
-    steps: StepBound | None = None
-    certificate: Certificate | None = field(default=None, repr=False)  # that the claim holds for these steps
-    beyond: Counterexample | None = None
-    note: str | None = None
-    checked_by: tuple[str, ...] = ()
-
-    @cached_property
-    def bound(self) -> Any:
-        """A SymPy expression, infinity if every step is valid, or None if there is no such bound."""
-        from sympy import oo
-
-        return self.steps and (to_sympy(self.steps.limit) if self.steps.limit else oo)
-
-    @property
-    def strict(self) -> bool | None:
-        return self.steps.strict if self.steps else None
-
-    def __str__(self) -> str:
-        if not self.steps:
-            return f"{self.label}: {self.verdict}\n  {self.note}"
-        lines = [f"{self.label}: {self.steps.text}", "  A certificate proves the claim for these steps."]
-        if self.beyond:
-            lines += [
-                "  A second shows that an instance breaks each longer step that is allowed, as here:",
-                *(f"    {line}" for line in self.beyond.lines()),
-            ]
-        return "\n".join([*lines, *([f"  Note: {self.note}."] if self.note else [])])
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "label": self.label,
-            "verdict": self.verdict,
-            "bound": self.steps and (text(self.steps.limit) if self.steps.limit else "oo"),
-            "strict": self.strict,
-            "checked_by": list(self.checked_by),
-            "beyond": self.beyond and self.beyond.to_json(),
-            "note": self.note,
-        }
+class FoundStep:
+    steps: StepBound
+    certificate: Certificate
+    beyond: Replay | None
+    note: str | None
 
 
 def _fixes_a_parameter(condition: Expr) -> bool:
@@ -99,7 +60,7 @@ class _Finder:
         self.thresholds = Thresholds(replaced(self.valid, fixed).args, deadline)
         self.writer = BoundWriter(self.thresholds.ratios, self.domain, self.first, deadline)
         self.ends: dict[str, Poly] = {}
-        self.beyond: Counterexample | None = None
+        self.beyond: Replay | None = None
 
     def find_edges(self) -> list[Expr]:
         """Weak inequalities, such as m <= L, that can all be strict. B = 1 is no edge, as B is whole."""
@@ -135,7 +96,7 @@ class _Finder:
         self.ends[key(end)] = end
         return True
 
-    def settle(self) -> SharpestStep:
+    def settle(self) -> FoundStep:
         statement = self.statement
         samples = islice(sampled_points(statement.variables, self.interior, statement.whole), _FIRST_SAMPLES)
         for sample in sorted(samples, key=lambda point: len(describe(point))) or [self.first]:
@@ -147,7 +108,7 @@ class _Finder:
             return self.refine(strict=True)
         return self.refine(strict=False)
 
-    def refine(self, strict: bool) -> SharpestStep:
+    def refine(self, strict: bool) -> FoundStep:
         for _ in range(_MOST_CANDIDATES):
             steps = self.writer.bound(self.ends.values(), strict)
             outcome = self.gap(steps) or self.suffices(steps)
@@ -175,7 +136,7 @@ class _Finder:
             return decision.point
         assert decision.arguments is not None
         start = witness(bounded.variables, bounded.hypotheses, self.deadline, bounded.whole)
-        return Certificate(claim, start, decision.arguments)
+        return Certificate(claim, start, decision.arguments, prove_claim_defined(bounded, self.deadline))
 
     def point_past(self, steps: StepBound, domain: Expr) -> Point | None:
         """Parameters at which a step past the bound is valid, or None by a certificate."""
@@ -183,7 +144,7 @@ class _Finder:
         implication = Implication(self.statement.variables, all_of([domain, self.valid]), goals)
         return decide(implication, self.deadline, self.statement.whole).point if goals else None
 
-    def largest(self, steps: StepBound, certificate: Certificate) -> SharpestStep:
+    def largest(self, steps: StepBound, certificate: Certificate) -> FoundStep:
         notes = ["where the denominator is 0, every step is valid"] if steps.may_be_infinite else []
         try:
             if edge := self.point_past(steps, self.domain):
@@ -199,16 +160,10 @@ class _Finder:
                 f"{steps.text} is proved to suffice, but not to be the limit: {error}"
             ) from None
         note = "; ".join(notes) or None
-        return SharpestStep(
-            self.claim.label, Verdict.PROVED, steps, certificate, self.beyond, note, ("certificate",)
-        )
+        return FoundStep(steps, certificate, self.beyond, note)
 
 
-def sharpest_step(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> SharpestStep:
+def find_sharpest(claim: Claim, deadline: Deadline) -> FoundStep:
     require_bound(claim)
-    deadline = Deadline(time_limit)
-    try:
-        with deadline.watching():
-            return _Finder(replace(claim, when=None), deadline).settle()
-    except NO_DECISION as error:
-        return SharpestStep(claim.label, Verdict.UNDECIDED, note=str(error))
+    with deadline.watching():
+        return _Finder(replace(claim, when=None), deadline).settle()

@@ -1,71 +1,74 @@
 """Making sure that a claim means something: it is defined everywhere, and its hypotheses can be met."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from stepcert_proofs.deadline import Deadline
-from stepcert_proofs.kernel.polynomials import simplified
+from stepcert_proofs.kernel.checker import terms_of
+from stepcert_proofs.kernel.context import Implication
+from stepcert_proofs.kernel.defined import Named, definedness, operand_of, requirements
+from stepcert_proofs.kernel.proofs import Arguments
 from stepcert_proofs.kernel.reduction import reduce_claim
 from stepcert_proofs.language.exact import Point, describe, evaluate, holds, is_whole
-from stepcert_proofs.language.expressions import ONE, ZERO, Expr, all_of, conjuncts, names, parts
+from stepcert_proofs.language.expressions import ONE, ZERO, Expr, all_of, names
 from stepcert_proofs.language.statement import Statement
-from stepcert_proofs.notation.printing import text
-from stepcert_proofs.search.decide import find_point, sampled_points
+from stepcert_proofs.notation.printing import text, worded
+from stepcert_proofs.notation.simplifying import simplified
+from stepcert_proofs.search.decide import decide, find_point, sampled_points
+from stepcert_proofs.search.squares import Squares, discriminants
 from stepcert_theory.errors import InputError
 
 
 def hazards(expr: Expr) -> list[Expr]:
     """Conditions under which a part of the expression is undefined, inner parts first."""
-    found = []
-    for part in parts(expr):
-        operand = part.args[-1] if part.op in ("/", "sqrt") else None
-        if operand is not None and not (operand.op == "number" and operand.value):
-            found.append(Expr("==" if part.op == "/" else "<", operand, ZERO))
-    return found
+    return [Expr("==" if goal.op == "<" else "<", operand_of(goal), ZERO) for goal in requirements(expr)]
 
 
-def _mend(hazard: Expr, variables: Sequence[str], known: Expr, deadline: Deadline) -> str:
-    operand = hazard.args[0]
+def _mend(goal: Expr, implication: Implication, deadline: Deadline) -> str:
+    operand = operand_of(goal)
     if not names(operand):
         return "correct it"
     left, right = operand, ZERO
     if operand.op == "+" and len(operand.args) == 2 and operand.args[1].op == "neg":
         left, right = operand.args[0], operand.args[1].args[0]
-    if hazard.op == "==" and find_point(variables, all_of([known, Expr("<", right, left)]), deadline) is None:
+    above = all_of([implication.hypotheses, Expr("<", right, left)])
+    if goal.op == "<" and find_point(implication.variables, above, deadline) is None:
         left, right = right, left
-    return f"add the condition {text(Expr('<' if hazard.op == '==' else '<=', right, left))}"
+    return f"add the condition {text(Expr(goal.op, right, left))}"
 
 
-def require_defined(
-    where: str, expr: Expr, variables: Sequence[str], known: Expr, deadline: Deadline
-) -> None:
-    for hazard in hazards(expr):
-        if (point := find_point(variables, all_of([known, hazard]), deadline)) is not None:
-            operand = hazard.args[0]
-            fault = (
-                f"it divides by {text(operand)}"
-                if hazard.op == "=="
-                else f"{text(operand)} is negative under a root"
-            )
-            place = (
-                describe({name: point[name] for name in variables if name in names(operand)})
-                or "any parameters"
-            )
-            raise InputError(
-                f"{where} is undefined at {place}, where {fault}; {_mend(hazard, variables, known, deadline)}"
-            )
+def _undefined(implication: Implication, point: Point, terms: Named, deadline: Deadline) -> InputError:
+    goal = next(goal for goal in implication.goals if not holds(goal, point))
+    where, operand = next(where for where, expr in terms if goal in requirements(expr)), operand_of(goal)
+    fault = (
+        f"it divides by {text(operand)}" if goal.op == "<" else f"{text(operand)} is negative under a root"
+    )
+    place = describe({name: point[name] for name in implication.variables if name in names(operand)})
+    mend = _mend(goal, implication, deadline)
+    return InputError(f"{where} is undefined at {place or 'any parameters'}, where {fault}; {mend}")
 
 
-def require_defined_conditions(
-    conditions: Iterable[tuple[str, Expr]], variables: Sequence[str], known: Expr, deadline: Deadline
-) -> None:
-    """Each conjunct must be defined given those that cannot be undefined, whatever their order."""
-    named = [(where, part) for where, condition in conditions for part in conjuncts(condition)]
-    known = all_of([known, *(part for _, part in named if not hazards(part))])
-    for where, part in named:
-        for option in part.args if part.op == "or" else ():
-            require_defined_conditions([(where, option)], variables, known, deadline)
-        if part.op != "or":
-            require_defined(where, part, variables, known, deadline)
+@worded()
+def prove_defined(
+    variables: Sequence[str],
+    conditions: Named,
+    values: Named,
+    deadline: Deadline,
+    squares: Sequence[Squares] = (),
+) -> tuple[Arguments, ...]:
+    """The arguments that `check_defined` wants, or an InputError that names a point with no value."""
+    found = []
+    for implication in definedness(variables, conditions, values):
+        decision = decide(implication, deadline, squares=squares)
+        if decision.arguments is None:
+            assert decision.point is not None
+            raise _undefined(implication, decision.point, [*conditions, *values], deadline)
+        found.append(decision.arguments)
+    return tuple(found)
+
+
+@worded()
+def prove_claim_defined(statement: Statement, deadline: Deadline) -> tuple[Arguments, ...]:
+    return prove_defined(statement.variables, *terms_of(statement), deadline, discriminants(statement))
 
 
 def witness(
@@ -85,17 +88,14 @@ def _is_a_count(constant: Expr) -> bool:
     return holds(Expr("<=", ONE, constant), {}) and is_whole(evaluate(constant, {}))
 
 
-def validate(statement: Statement, deadline: Deadline) -> Point:
-    """Raise InputError if the claim means nothing; else return parameters that meet its hypotheses."""
+@worded()
+def validate(statement: Statement, deadline: Deadline) -> tuple[Point, tuple[Arguments, ...]]:
+    """Raise InputError if the claim means nothing; else return a witness, and why it is defined."""
     variables, hypotheses = statement.variables, statement.hypotheses
     if not names(statement.batch) and not _is_a_count(statement.batch):
         raise InputError(f"batch is {text(statement.batch)}, but must be a whole number of at least 1")
-    conditions = [("batch", statement.domain), ("given", statement.given), ("when", statement.when)]
-    require_defined_conditions(conditions, variables, all_of([]), deadline)
+    defined = prove_claim_defined(statement, deadline)
     point = witness(variables, hypotheses, deadline, statement.whole)
-    values = [("rate", statement.rate), ("offset", statement.offset), ("distance", statement.distance)]
-    for where, expr in (*values, *(("update", rule) for rule in statement.update.values())):
-        require_defined(where, expr, variables, hypotheses, deadline)
     for condition in reduce_claim(statement).definite_distance:
         minor = simplified(condition.args[1])
         if minor.op == "number" and minor.value:
@@ -108,4 +108,4 @@ def validate(statement: Statement, deadline: Deadline) -> Point:
                 f"distance is not positive definite{place}, so it can be 0 or less for runs that differ; "
                 "add norm2 terms until it covers every state vector, or restrict the parameters"
             )
-    return point
+    return point, defined

@@ -1,12 +1,9 @@
 """A matrix identity, and what a certificate of one consists of."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import sympy
-
-from stepcert_theory import typesetting
 
 
 class Letter(NamedTuple):
@@ -55,28 +52,9 @@ class Term:
     transposed: bool
     right: Word
 
-    def written(self, typeset: Callable[[Any], str], hypothesis: str, times: str) -> str:
-        left, right = ([typeset(x.matrix) for x in word] for word in (self.left, self.right))
-        coefficient = [] if self.coefficient == 1 else [f"({typeset(self.coefficient)})"]
-        return times.join([*coefficient, *left, hypothesis, *right])
-
 
 @dataclass(frozen=True)
 class MatrixCertificate:
     """The goal's left side minus its right side is the sum of these terms."""
 
     terms: tuple[Term, ...]
-
-    @property
-    def text(self) -> str:
-        return " + ".join(
-            term.written(typesetting.text, f"H{term.hypothesis + 1}" + "ᵀ" * term.transposed, "·")
-            for term in self.terms
-        )
-
-    @property
-    def latex(self) -> str:
-        return " + ".join(
-            term.written(typesetting.latex, f"H_{term.hypothesis + 1}" + "^{T}" * term.transposed, " ")
-            for term in self.terms
-        )

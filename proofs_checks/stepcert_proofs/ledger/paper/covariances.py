@@ -6,12 +6,12 @@ from typing import Any
 from sympy import ImmutableMatrix, MatPow, MatrixSymbol, Rational, Symbol, Trace, ZeroMatrix
 
 from stepcert_proofs.kernel.matrices.identity import MatrixIdentity
-from stepcert_proofs.kernel.replay import Counterexample
 from stepcert_proofs.ledger import mixtures
 from stepcert_proofs.ledger.entries import Evidence
 from stepcert_proofs.ledger.paper.setting import LSA, STATIONARY
 from stepcert_proofs.ledger.provers import Provers, less, replayed
 from stepcert_proofs.ledger.steps import Section, expression
+from stepcert_proofs.rendering.counterexamples import Counterexample
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory import derivation
 from stepcert_theory.catalogue import k

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from sympy import ImmutableMatrix, MatrixSymbol, Rational, symbols, zeros
 
 from stepcert_proofs.kernel.matrices.identity import MatrixIdentity
-from stepcert_proofs.kernel.replay import Counterexample
 from stepcert_proofs.ledger.chains import shown, texts
 from stepcert_proofs.ledger.entries import Evidence
 from stepcert_proofs.ledger.paper.setting import LIMIT_READING, LSA
 from stepcert_proofs.ledger.provers import Provers, equal, less, replayed
 from stepcert_proofs.ledger.steps import Section
+from stepcert_proofs.rendering.counterexamples import Counterexample
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory import derivation, updates
 from stepcert_theory.expectation import expectation

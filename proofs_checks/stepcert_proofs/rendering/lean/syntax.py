@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from stepcert_proofs.kernel.vectors import is_scalar
-from stepcert_proofs.language.expressions import COMPARISONS, ONE, Expr, names, number
+from stepcert_proofs.language.expressions import COMPARISONS, ONE, Expr, is_scalar, names, number
 
 _PLAIN = re.compile(
     r"(?![KV]$)([A-Za-z]|lr|lam|wd|alpha|beta|gamma|delta|eps|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|rho|sigma|tau"

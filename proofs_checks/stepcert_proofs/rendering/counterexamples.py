@@ -1,0 +1,145 @@
+"""A replayed instance in words, and as JSON."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from stepcert_proofs.kernel.replay import (
+    ContractionReplay,
+    GrowthReplay,
+    Law,
+    MomentReplay,
+    QReplay,
+    Replay,
+    breaks,
+)
+from stepcert_proofs.language.exact import Number, Point, describe, tidy
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    parameters: Point
+    instance: dict[str, Any]  # ready for JSON
+    story: tuple[str, ...]  # the instance and its step, in words
+    quantity: str
+    actual: Number
+    claimed: Number
+    strictly_below: bool  # whether the claim wants actual < claimed, and not just ≤
+
+    @property
+    def breaks_the_claim(self) -> bool:
+        return breaks(self.actual, self.claimed, self.strictly_below)
+
+    def lines(self) -> list[str]:
+        limit = "less than" if self.strictly_below else "at most"
+        return [
+            f"Take {describe(self.parameters)}.",
+            *self.story,
+            f"Then {self.quantity} is {tidy(self.actual)}, "
+            f"but the claim allows {limit} {tidy(self.claimed)}.",
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "parameters": {name: str(tidy(value)) for name, value in self.parameters.items()},
+            "instance": self.instance,
+            "actual": str(tidy(self.actual)),
+            "claimed": str(tidy(self.claimed)),
+        }
+
+
+type _Telling = tuple[dict[str, Any], list[str], str]  # the instance, its story, and what is measured
+
+
+def told(replay: Replay) -> Counterexample:
+    instance, story, quantity = _TELLERS[type(replay)](replay)
+    return Counterexample(
+        replay.parameters,
+        instance,
+        tuple(story),
+        quantity,
+        replay.actual,
+        replay.claimed,
+        replay.strictly_below,
+    )
+
+
+def _texts(values: Iterable[Number]) -> list[str]:
+    return [str(tidy(value)) for value in values]
+
+
+def _in_words(law: Law) -> str:
+    return (
+        " and ".join(f"{tidy(value)} with probability {tidy(p)}" for value, p in law)
+        if law[1:]
+        else str(tidy(law[0][0]))
+    )
+
+
+def _contraction(replay: ContractionReplay) -> _Telling:
+    law, start = replay.curvatures, replay.start
+    instance = {
+        "loss": "h*x^2/2",
+        "curvatures": _texts(h for h, _ in law),
+        "probabilities": _texts(p for _, p in law),
+        "batch": str(replay.batch),
+        "starts": [dict(zip(start, _texts(start.values()), strict=True)), dict.fromkeys(start, "0")],
+    }
+    story = [
+        f"In one dimension, let the sample loss be h*x^2/2, where h is {_in_words(law)}.",
+        f"Start one run at {describe(start)} and the other at 0, "
+        f"at a squared distance of {tidy(replay.distance)}.",
+    ]
+    if replay.batch == 1:
+        moves = zip(law, replay.moves, strict=True)
+        story += [f"With h = {tidy(h)} the first moves to {describe(end)}." for (h, _), end in moves]
+    else:
+        story.append(f"The step uses the mean of {replay.batch} independent draws of h.")
+    return instance, story, "the expected squared distance after the step"
+
+
+def _loss(replay: GrowthReplay | MomentReplay) -> tuple[dict[str, Any], str]:
+    curvature = tidy(replay.curvature)
+    sentence = f"Let the loss be h*|theta|^2/2 with h = {curvature}, in dimension {replay.parameters['d']}."
+    return {"loss": "h*|theta|^2/2", "curvature": str(curvature)}, sentence
+
+
+def _growth(replay: GrowthReplay) -> _Telling:
+    instance, loss = _loss(replay)
+    noise = "in each coordinate v with probability 1/(1 + v), else -1, where v = S + C*r + C*r^2"
+    story = [loss, f"Let the noise be, {noise}.", "The second moment after a step is a quadratic in r."]
+    return instance | {"noise": noise}, story, "its coefficient of r^2"
+
+
+def _moment(replay: MomentReplay) -> _Telling:
+    instance, loss = _loss(replay)
+    values, probabilities = zip(*replay.noise, strict=True)
+    instance |= {"r": str(tidy(replay.r)), "noise": _texts(values), "probabilities": _texts(probabilities)}
+    story = [
+        loss,
+        f"Start at r = {tidy(replay.r)} from the optimum, on the first axis.",
+        f"In each coordinate, independently, let the gradient noise be {_in_words(replay.noise)}.",
+    ]
+    return instance, story, "E r^2 after the step"
+
+
+def _q_learning(replay: QReplay) -> _Telling:
+    def shown(tables: Sequence[Sequence[Number]]) -> str:
+        return " and ".join(f"({', '.join(_texts(Q))})" for Q in tables)
+
+    actions = len(replay.starts[0])
+    instance = {"states": 1, "actions": actions, "reward": "0", "starts": list(map(_texts, replay.starts))}
+    story = [
+        f"Let the MDP have one state, {actions} actions and reward 0.",
+        f"Start the runs at {shown(replay.starts)}, at a distance of {replay.distance}.",
+        f"One step takes them to {shown(replay.ends)}.",
+    ]
+    return instance, story, "the sup distance after the step"
+
+
+_TELLERS: dict[type, Callable[[Any], _Telling]] = {
+    ContractionReplay: _contraction,
+    GrowthReplay: _growth,
+    MomentReplay: _moment,
+    QReplay: _q_learning,
+}

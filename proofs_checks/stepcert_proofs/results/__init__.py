@@ -1,0 +1,1 @@
+"""What `verify`, `sharpest` and `rate` return: the findings of the search, ready to be printed."""

@@ -1,0 +1,104 @@
+"""The verdict on one claim."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT, Deadline
+from stepcert_proofs.kernel.proofs import Certificate
+from stepcert_proofs.language.claim import Claim
+from stepcert_proofs.language.statement import parse_claim
+from stepcert_proofs.rendering import Line, latex_sections, proof_lines, statement_lines
+from stepcert_proofs.rendering.counterexamples import Counterexample, told
+from stepcert_proofs.rendering.lines import escaped, typeset
+from stepcert_proofs.search.decide import NO_DECISION
+from stepcert_proofs.search.verify import decide_claim
+from stepcert_proofs.verdicts import Verdict
+from stepcert_theory.errors import InputError
+
+_MEANING = "So the one-step bound fails in this distance, which need not mean that the runs diverge."
+_FACTS_USED = {
+    "sgd-contraction": ("interpolation", "split", "unbiased noise", "semidefinite"),
+    "sgd-moment": ("interpolation", "split", "unbiased noise", "trace", "semidefinite"),
+    "q-contraction": ("maximum",),
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    """Another kind of claim overrides `rests_on`, `statement`, `reasons` and `lean`."""
+
+    claim: Claim
+    verdict: Verdict
+    checked_by: tuple[str, ...] = ()
+    certificate: Certificate | None = field(default=None, repr=False)
+    counterexample: Counterexample | None = None
+    reason: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.claim.label
+
+    @property
+    def rests_on(self) -> tuple[str, ...]:
+        """The textbook facts of the trusted base that the proof uses."""
+        return _FACTS_USED[self.claim.family] if self.certificate else ()
+
+    def __bool__(self) -> bool:
+        """True only if proved, so that `assert verify(...)` means what it says."""
+        return self.verdict == Verdict.PROVED
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.verdict}\n\n{self.explanation}"
+
+    def statement(self) -> list[Line]:
+        return statement_lines(parse_claim(self.claim))
+
+    def reasons(self) -> list[Line]:
+        """Why the claim got its verdict."""
+        if self.certificate:
+            return list(proof_lines(self.certificate))
+        if self.counterexample:
+            return [typeset(line) for line in (*self.counterexample.lines(), _MEANING)]
+        return [Line(str(self.reason))]
+
+    @property
+    def explanation(self) -> str:
+        """The claim in full, and its proof or counterexample."""
+        lines = (*self.statement(), Line(), *self.reasons())
+        return "\n".join(line.text for line in lines)
+
+    def latex(self) -> str:
+        """The claim with its proof or counterexample, to paste into a paper."""
+        title = "Proof" if self.certificate else "Counterexample" if self.counterexample else "Undecided"
+        return latex_sections(
+            {f"Claim ({escaped(self.label)}; {self.verdict})": self.statement(), title: self.reasons()}
+        )
+
+    def lean(self) -> str:
+        """A Lean 4 file that stands alone, and states and proves the claim."""
+        from stepcert_proofs.rendering.lean import export
+
+        if not self.certificate:
+            raise InputError(f"{self.label} is {self.verdict}, so there is no proof to export to Lean")
+        return export(self.certificate)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "label": self.label,
+            "verdict": self.verdict,
+            "expected": self.claim.expect,
+            "checked_by": list(self.checked_by),
+            "rests_on": list(self.rests_on),
+            "counterexample": self.counterexample and self.counterexample.to_json(),
+            "reason": self.reason,
+        }
+
+
+def verify_claim(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> Result:
+    try:
+        found = decide_claim(claim, Deadline(time_limit))
+    except NO_DECISION as error:
+        return Result(claim, Verdict.UNDECIDED, reason=str(error))
+    if isinstance(found, Certificate):
+        return Result(claim, Verdict.PROVED, ("certificate",), found)
+    return Result(claim, Verdict.REFUTED, ("replay",), counterexample=told(found))
