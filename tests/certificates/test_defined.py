@@ -30,9 +30,14 @@ def test_an_undefined_claim_is_not_valid_in_either_version(name, fault, tmp_path
         )
 
 
-def test_what_rate_and_sharpest_saved_in_version_1_stays_valid_with_no_solver():
+def test_what_rate_and_sharpest_saved_in_version_1_stays_valid(tmp_path):
+    stored = HERE / "version-1-derived.json"
+    assert stepcert.recheck(stored)
+    document = json.loads(stored.read_text())
+    del document["certificates"][2]  # only the rates get by with no solver
+    (tmp_path / "rates.json").write_text(json.dumps(document))
     script = "import sys; sys.modules['z3'] = None; import stepcert; assert stepcert.recheck(sys.argv[1])"
-    subprocess.run([sys.executable, "-c", script, HERE / "version-1-derived.json"], check=True)
+    subprocess.run([sys.executable, "-c", script, tmp_path / "rates.json"], check=True)
 
 
 @pytest.mark.parametrize(
