@@ -1,33 +1,25 @@
-import json
-import os
-import shutil
 import subprocess
 import sys
-from importlib.resources import files
 
-import stepcert
+KERNEL = """
+from stepcert_numerics.compiling import kernel
+from stepcert_between import (
+    SIZE,
+)
+
+@kernel()
+def size():
+    return SIZE
+"""
+SCRIPT = "from stepcert_kernel import size; print(size(), len(size.stats.cache_hits))"
 
 
-def test_a_read_only_install_with_no_home_works_without_a_cache(tmp_path):
-    # Even root cannot make a folder where a file is, so this holds whoever runs the tests.
-    install, no_home = tmp_path / "install", tmp_path / "home"
-    no_home.touch()
-    for package in ("stepcert_theory", "stepcert_numerics", "stepcert_proofs", "stepcert"):
-        shutil.copytree(files(package), install / package, ignore=shutil.ignore_patterns("__pycache__"))
-    for folder in {path.parent for path in install.rglob("*.py")}:
-        (folder / "__pycache__").touch()
-    before = set(tmp_path.rglob("*"))
-    inherited = {key: value for key, value in os.environ.items() if not key.startswith(("NUMBA", "COVERAGE"))}
-    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"], str(no_home))
-    script = (
-        "import json, stepcert; from stepcert_numerics.simulation import kernels\n"
-        "cells = stepcert.reproduce(8, replications=4).to_json()['cells']\n"
-        "print(json.dumps([kernels.__file__, kernels.q_learning.stats.cache_path, cells]))"
-    )
-    printed = subprocess.check_output([sys.executable, "-c", script], cwd=install, env=inherited | homes)
+def test_the_cache_serves_a_kernel_only_while_all_that_it_imports_is_unchanged(tmp_path):
+    (tmp_path / "stepcert_kernel.py").write_text(KERNEL)
+    (tmp_path / "stepcert_between.py").write_text("from stepcert_far import SIZE")
 
-    source, cache, cells = json.loads(printed)
-    assert source.startswith(str(install))
-    assert cache is None
-    assert set(tmp_path.rglob("*")) == before
-    assert cells == stepcert.reproduce(8, replications=4).to_json()["cells"]
+    def value_and_hits(size):
+        (tmp_path / "stepcert_far.py").write_text(f"SIZE = {size}")
+        return subprocess.check_output([sys.executable, "-B", "-c", SCRIPT], cwd=tmp_path, text=True).strip()
+
+    assert [value_and_hits(size) for size in (1, 1, 2)] == ["1 0", "1 1", "2 0"]
