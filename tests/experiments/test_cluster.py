@@ -1,5 +1,6 @@
 """A real Dask scheduler and workers, each a process of its own on 127.0.0.1."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -8,17 +9,18 @@ from concurrent.futures import CancelledError, Future, wait
 from contextlib import contextmanager
 from types import SimpleNamespace
 
+import distributed
 import pytest
 
 import stepcert
+from stepcert_numerics.simulation import open_executor
 from stepcert_numerics.simulation.cluster import _Watched
-
-distributed = pytest.importorskip("distributed")
 
 # Dask serves a status page even with no dashboard, by default on every interface.
 LOCAL = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
 SERVER = """
-import asyncio, distributed
+import asyncio, distributed, sys
+{}
 async def serve():
     async with distributed.{} as server:
         print(server.address, flush=True)
@@ -28,11 +30,13 @@ asyncio.run(serve())
 
 
 @contextmanager
-def cluster(workers, folder):
+def cluster(workers, folder, lacking=""):
+    """`lacking` is "Scheduler" or "Worker": those processes cannot import stepcert."""
     processes = []
 
     def start(call):
-        command = [sys.executable, "-c", SERVER.format(call)]
+        hide = "sys.modules['stepcert_numerics'] = None" if call.partition("(")[0] == lacking else ""
+        command = [sys.executable, "-c", SERVER.format(hide, call)]
         processes.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
 
     try:
@@ -81,9 +85,42 @@ def test_a_cluster_gives_the_numbers_of_threads_even_after_a_worker_is_killed(cl
             stepcert.reproduce(5, scheduler=ours.address, progress=lambda share: ours.scheduler.kill())
 
 
+@pytest.mark.parametrize("lacking", ["Scheduler", "Worker"])
+def test_a_process_that_lacks_stepcert_is_named(cli, tmp_path, lacking):
+    with cluster(1, tmp_path, lacking) as ours:
+        result = cli("reproduce", 8, "--scheduler", ours.address)
+    assert result.exit_code == 2
+    assert f"{lacking.lower()} of the cluster lacks stepcert" in result.stderr
+
+
+def test_a_missing_module_and_the_death_of_the_last_worker_are_named(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("stepcert_numerics.simulation.cluster._WORKER_SECONDS", 0.5)
+    (tmp_path / "only_here.py").write_text("def step(x, z, eta): return x - eta * (x + z)")
+    monkeypatch.syspath_prepend(tmp_path)
+    from only_here import step
+
+    with cluster(1, tmp_path) as ours:
+        with pytest.raises(stepcert.InputError, match="a worker lacks the module 'only_here'"):
+            stepcert.study(step, d=1, eta=0.1, n=50, replications=16, scheduler=ours.address)
+        (worker,) = ours.workers.values()
+        with pytest.raises(stepcert.InputError, match="lost its last worker"):
+            stepcert.reproduce(5, scheduler=ours.address, progress=lambda share: worker.kill())
+    assert not [record for record in caplog.records if record.exc_info]
+
+
+def test_a_block_that_kills_its_workers_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
+    with (
+        cluster(1, tmp_path) as ours,
+        pytest.raises(stepcert.InputError, match="workers died while they ran"),
+        open_executor(scheduler=ours.address) as executor,
+    ):
+        executor.submit(os._exit, 1).result()
+
+
 def test_a_result_that_will_never_come_is_not_awaited():
-    client = SimpleNamespace(status="running")
-    client.get_executor = lambda pure: SimpleNamespace(submit=lambda job: Future())
+    client = SimpleNamespace(status="running")  # it cannot count its workers, as if the scheduler were busy
+    client.get_executor = lambda pure: SimpleNamespace(submit=lambda *job: Future())
     with _Watched(client) as executor:
         future = executor.submit(print)
         assert wait([future], timeout=0.3).not_done
