@@ -2,6 +2,7 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 
 import stepcert
@@ -94,6 +95,44 @@ def test_a_step_function_that_reads_another_value_is_another_setting(tmp_path, m
     assert run(1).cells == run(1).cells
     with pytest.raises(stepcert.InputError, match="other settings"):
         run(2)
+
+
+LATE = 1e9
+
+
+def late_step(theta, noise, eta):
+    """It drifts upwards, and meets LATE, at the earliest, long after the first steps."""
+    return np.minimum(theta + eta * (1 + 0.1 * noise), LATE)
+
+
+def test_a_global_that_bites_late_gives_the_new_functions_numbers(tmp_path, monkeypatch):
+    monkeypatch.setattr(trials, "_SHORTEST_THIRD", 100)
+
+    def run(out=tmp_path):
+        return stepcert.study(late_step, d=1, eta=0.1, n=200, replications=16, out=out)
+
+    before = run()
+    with monkeypatch.context() as changed:
+        changed.setitem(globals(), "LATE", 12.0)
+        after = run()
+        assert after.resumed_blocks == 0 and after.cells == run(None).cells != before.cells
+        assert run().resumed_blocks == 2
+    again = run()
+    assert (again.resumed_blocks, again.cells) == (2, before.cells)
+
+
+def test_a_change_that_no_fingerprint_shows_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(trials, "_SHORTEST_THIRD", 100)
+    limit = tmp_path / "limit"
+
+    def step(theta, noise, eta):
+        return np.minimum(theta + eta * (1 + 0.1 * noise), len(limit.read_text()))
+
+    limit.write_text("." * 15)
+    stepcert.study(step, d=1, eta=0.1, n=200, replications=16, out=tmp_path)
+    limit.write_text("." * 12)
+    with pytest.raises(stepcert.InputError, match="gives other numbers now"):
+        stepcert.study(step, d=1, eta=0.1, n=200, replications=16, out=tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """The record of finished blocks in an output folder, from which an interrupted run resumes.
 
 Its first line holds the settings; each further line, the totals of one block. Blocks are recorded in
-order, so the journal is read as a stream, and a torn line merely has its block run again.
+order, so the journal is read as a stream, and a torn line merely has its block run again. A block of a step
+function also holds that function's fingerprint, and serves no other.
 """
 
 import json
@@ -21,8 +22,10 @@ FORMAT_VERSION = 1  # raise it whenever a seed comes to give other numbers
 
 
 class Journal:
-    def __init__(self, folder: Path, settings: Mapping[str, object], outputs: Iterable[str]) -> None:
-        self.path = folder / NAME
+    def __init__(
+        self, folder: Path, settings: Mapping[str, object], outputs: Iterable[str], function: str | None
+    ) -> None:
+        self.path, self.function = folder / NAME, function
         header = {"format_version": FORMAT_VERSION, **settings}
         require_folder(folder)
         if self.path.exists():
@@ -49,12 +52,14 @@ class Journal:
                         is_whole = crc32(totals.tobytes()) == entry["crc32"]
                     except ValueError, KeyError, TypeError:
                         continue
-                    if is_whole:
+                    if is_whole and entry.get("function") in (None, self.function):
                         wanted += 1
                         yield totals
 
     def record(self, block: int, totals: Array) -> None:
         entry = {"block": block, "crc32": crc32(totals.tobytes()), "totals": totals.tolist()}
+        if self.function:
+            entry["function"] = self.function
         with self.path.open("a", encoding="utf-8") as file:
             file.write(json.dumps(entry) + "\n")
 

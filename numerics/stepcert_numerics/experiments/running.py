@@ -14,6 +14,7 @@ import numpy as np
 
 from stepcert_numerics.experiments import trials
 from stepcert_numerics.experiments.export import file_names, save_again
+from stepcert_numerics.experiments.fingerprints import fingerprint
 from stepcert_numerics.experiments.journal import Journal
 from stepcert_numerics.experiments.results import Results
 from stepcert_numerics.experiments.settings import Setting
@@ -22,6 +23,7 @@ from stepcert_numerics.experiments.targets import Targets
 from stepcert_numerics.models import OwnStep
 from stepcert_numerics.models.base import Array
 from stepcert_numerics.simulation import map_blocks
+from stepcert_theory.errors import InputError
 
 Progress = Callable[[float], None]  # gets the share of the work that is done
 
@@ -36,7 +38,7 @@ def run(
     settings: Sequence[Setting], seed: int, executor: Executor, out: Path | None, progress: Progress | None
 ) -> Results:
     plans = [Targets(setting, seed) for setting in settings]
-    journal = None if out is None else Journal(out, _identity(settings, seed), file_names(settings))
+    journal = None if out is None else _journal(out, settings, seed)
     first = [_long_runs(plan, seed) for plan in plans]
     work = sum(batch.blocks * batch.work for batch in first + [_replications(plan, seed) for plan in plans])
     runner = _Runner(executor, journal, progress, work)
@@ -70,6 +72,12 @@ def _replications(plan: Targets, seed: int) -> _Batch:
     return _Batch(
         job, -(-setting.replications // width), setting.ns[-1] * width * (setting.model.dimension + 8)
     )
+
+
+def _journal(out: Path, settings: Sequence[Setting], seed: int) -> Journal:
+    own = [(s.model.function, s.model.sampler) for s in settings if isinstance(s.model, OwnStep)]
+    function = fingerprint(own) if own else None
+    return Journal(out, _identity(settings, seed), file_names(settings), function)
 
 
 def _identity(settings: Sequence[Setting], seed: int) -> dict[str, object]:
@@ -106,7 +114,10 @@ class _Runner:
         order, before = tasks(), self.blocks
         count = sum(batch.blocks for batch in batches)
         for result in self.journal.finished(before, count) if self.journal else ():
-            finish(next(order)[0], result)
+            i, block = next(order)
+            if block == 0:
+                self._require_same(batches[i], result)
+            finish(i, result)
             self.resumed += 1
         jobs = (partial(batches[i].job, block) for i, block in islice(tasks(), self.blocks - before, None))
         with closing(map_blocks(call, jobs, self.executor)) as results:
@@ -114,3 +125,13 @@ class _Runner:
                 if self.journal:
                     self.journal.record(self.blocks, result)
                 finish(i, result)
+
+    def _require_same(self, batch: _Batch, recorded: Array) -> None:
+        """A fingerprint misses the files that a step function reads, so one block is run again."""
+        if not (self.journal and self.journal.function):
+            return
+        if not np.allclose(batch.job(0), recorded, rtol=1e-9, atol=0, equal_nan=True):
+            raise InputError(
+                f"{self.journal.path.parent} holds a run with other settings (the step function gives "
+                "other numbers now); choose another folder"
+            )
