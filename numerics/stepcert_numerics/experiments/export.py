@@ -1,17 +1,21 @@
 """The files of a study: CSV, LaTeX and figures."""
 
 import csv
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import astuple, fields
 from io import StringIO
 from itertools import groupby, product
 from pathlib import Path
+from typing import TYPE_CHECKING
 from warnings import warn
 
 from stepcert_numerics import saving
-from stepcert_numerics.experiments.results import Cell, Results, Table
+from stepcert_numerics.experiments.cells import Cell, TableData
 from stepcert_numerics.experiments.settings import Setting
 from stepcert_numerics.file_kinds import CSV, LATEX, PLOTS, Kind
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 CELLS = "cells.csv"
 GRID_FIGURE = "figure-1"
@@ -42,19 +46,19 @@ def file_names(settings: Sequence[Setting]) -> list[str]:
     return [CELLS, *(f"{stem(setting)}.tex" for setting in settings), *images]
 
 
-def save(results: Results, folder: Path) -> list[Path]:
+def save(tables: Sequence[TableData], figures: Mapping[str, Figure], folder: Path) -> list[Path]:
     saving.require_folder(folder)
-    paths = _paths(results, folder)
+    paths = _paths(tables, folder)
     for path in filter(Path.exists, paths):
         saving.require_writable(path, _kind(path))
-    _write(results, folder, ())
+    _write(tables, figures, folder, ())
     return paths
 
 
-def save_again(results: Results, folder: Path) -> None:
+def save_again(tables: Sequence[TableData], figures: Mapping[str, Figure], folder: Path) -> None:
     """For a folder that is known to belong to these very settings, so that what is there may stay."""
-    kept = [path.name for path in _paths(results, folder) if saving.obstacle(path, _kind(path))]
-    _write(results, folder, kept)
+    kept = [path.name for path in _paths(tables, folder) if saving.obstacle(path, _kind(path))]
+    _write(tables, figures, folder, kept)
     if kept:
         warn(
             f"kept {', '.join(kept)} in {folder}, which may hold your edits; "
@@ -63,33 +67,36 @@ def save_again(results: Results, folder: Path) -> None:
         )
 
 
-def _paths(results: Results, folder: Path) -> list[Path]:
-    return [folder / name for name in file_names([table.setting for table in results.tables])]
+def _paths(tables: Sequence[TableData], folder: Path) -> list[Path]:
+    return [folder / name for name in file_names([table.setting for table in tables])]
 
 
 def _kind(path: Path) -> Kind:
     return {".csv": CSV, ".tex": LATEX, **PLOTS}[path.suffix]
 
 
-def _write(results: Results, folder: Path, kept: Container[str]) -> None:
+def _write(
+    tables: Sequence[TableData], figures: Mapping[str, Figure], folder: Path, kept: Container[str]
+) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     cells = StringIO()
-    csv.writer(cells).writerows([[column.name for column in fields(Cell)], *map(astuple, results.cells)])
-    texts = {f"{stem(table.setting)}.tex": latex_table(table) for table in results.tables}
+    rows = [astuple(cell) for table in tables for cell in table.cells]
+    csv.writer(cells).writerows([[column.name for column in fields(Cell)], *rows])
+    texts = {f"{stem(table.setting)}.tex": latex_table(table) for table in tables}
     for name, text in {CELLS: cells.getvalue(), **texts}.items():
         if name not in kept:
             saving.save(folder / name, _kind(Path(name)), text)
-    for (title, figure), suffix in product(results.figures().items(), _IMAGE_FORMATS):
+    for (title, figure), suffix in product(figures.items(), _IMAGE_FORMATS):
         if (name := f"{title}.{suffix}") not in kept:
             saving.save_figure(figure, folder / name)
 
 
-def latex_table(table: Table) -> str:
+def latex_table(table: TableData) -> str:
     """A float that needs no package."""
     return "\n".join(_latex_lines(table)) + "\n"
 
 
-def _latex_lines(table: Table) -> Iterator[str]:
+def _latex_lines(table: TableData) -> Iterator[str]:
     ns, compared = table.setting.ns, table.setting.table is not None
     caption = table.title.translate(_LATEX) + ". Standard errors are in parentheses."
     if compared:

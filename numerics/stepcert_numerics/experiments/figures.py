@@ -1,5 +1,6 @@
 """The paper's Figures 1 to 3, and the like for any other table."""
 
+from collections.abc import Sequence
 from itertools import cycle
 
 import numpy as np
@@ -7,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
+from stepcert_numerics.experiments.cells import Quantity, TableData
 from stepcert_numerics.experiments.export import GRID_FIGURE, figure_name, shows_grid
-from stepcert_numerics.experiments.results import Quantity, Results, Table
 from stepcert_numerics.experiments.trials import METHODS
 from stepcert_numerics.models import grid_world, mdp
 
@@ -17,9 +18,9 @@ _COLOURS = dict(zip(METHODS, ("#0072b2", "#e69f00", "#009e73"), strict=True))
 _STYLES = (("-", "o"), ("--", "s"), (":", "^"), ("-.", "D"), ("-", "v"), ("--", "P"), (":", "X"))
 
 
-def all_figures(results: Results) -> dict[str, Figure]:
-    grid = {GRID_FIGURE: grid_figure()} if any(shows_grid(table.setting) for table in results.tables) else {}
-    return grid | {figure_name(table.setting): table_figure(table) for table in results.tables}
+def all_figures(tables: Sequence[TableData]) -> dict[str, Figure]:
+    grid = {GRID_FIGURE: grid_figure()} if any(shows_grid(table.setting) for table in tables) else {}
+    return grid | {figure_name(table.setting): table_figure(table) for table in tables}
 
 
 def grid_figure() -> Figure:
@@ -50,7 +51,7 @@ def grid_figure() -> Figure:
     return figure
 
 
-def table_figure(table: Table) -> Figure:
+def table_figure(table: TableData) -> Figure:
     """Coverage and length against n: a colour for each method, a style for each step size."""
     setting, rows = table.setting, list(table.rows())
     panels = [quantity for quantity in _PANELS if any(row.quantity is quantity for row in rows)]

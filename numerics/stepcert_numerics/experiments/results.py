@@ -1,129 +1,26 @@
-"""What a study returns: tables of cells, which the terminal, the files and the report all read."""
+"""What a study returns: its tables, with the ways of showing and saving them."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
-from enum import StrEnum
-from itertools import groupby
+from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from stepcert_numerics.experiments import export, text
+from stepcert_numerics.experiments.cells import Cell, TableData
 from stepcert_numerics.experiments.published import RULE
-from stepcert_numerics.experiments.settings import Setting
-from stepcert_numerics.intervals.methods import Method
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Quantity(StrEnum):
-    COVERAGE_STATIONARY_MEAN = "coverage_stationary_mean"
-    COVERAGE_OPTIMUM = "coverage_optimum"
-    LENGTH = "length"
-
-    @property
-    def label(self) -> str:
-        if self is Quantity.LENGTH:
-            return "length"
-        return f"coverage of the {self.removeprefix('coverage_').replace('_', ' ')} (%)"
-
-
-@dataclass(frozen=True)
-class Cell:
-    """A coverage in percent, or a mean length. It has no `value` if any run `diverged`."""
-
-    table: int | None
-    eta: float
-    n: int
-    method: Method
-    quantity: Quantity
-    published: float | None = None
-    value: float | None = None
-    standard_error: float | None = None
-    agrees: bool | None = None  # None where nothing was printed
-    tolerance: float | None = None  # the largest difference that would still agree
-    published_bracket: float | None = None
-    standard_deviation: float | None = None  # of a length, over replications
-    predicted: float | None = None  # a length, by theory
-    replications: int = 0
-    diverged: int = 0
-    without_interval: int = 0  # a negative variance: counts as a miss, and has no length
-
-    @property
-    def published_text(self) -> str:
-        digits = 3 if self.quantity is Quantity.LENGTH else 1
-        return "" if self.published is None else f"{self.published:.{digits}f}"
-
-    @property
-    def value_text(self) -> str:
-        return self._text(self.value) or ("diverged" if self.diverged else "no interval")
-
-    @property
-    def error_text(self) -> str:
-        return self._text(self.standard_error)
-
-    @property
-    def predicted_text(self) -> str:
-        return self._text(self.predicted)
-
-    def _text(self, number: float | None) -> str:
-        if number is None:
-            return ""
-        if self.quantity is not Quantity.LENGTH:
-            return f"{number:.1f}"
-        size = self.value or number
-        if not 0.005 <= size < 1000:
-            return f"{number:.3g}"
-        return f"{number:.4f}" if number >= 0.00005 else f"{number:.5f}"
-
-
-@dataclass(frozen=True)
-class StationaryMean:
-    eta: float
-    value: float
-    standard_error: float  # 0 where the value is exact
-
-    def __str__(self) -> str:
-        if not self.standard_error > 1e-12 * abs(self.value):
-            return f"{self.value:.5g}"
-        decimals = max(0, 1 - math.floor(math.log10(self.standard_error)))
-        return f"{self.value:.{decimals}f}±{self.standard_error:.{decimals}f}"
-
-
-class Row(NamedTuple):
-    eta: float
-    quantity: Quantity
-    method: Method
-    cells: tuple[Cell, ...]  # one for each n
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    setting: Setting = field(repr=False)
-    cells: tuple[Cell, ...] = field(repr=False)
-    optimum: float | None
-    stationary_means: tuple[StationaryMean, ...]
-    notes: tuple[str, ...]
-
-    @property
-    def title(self) -> str:
-        return f"{self.setting.name}. {self.setting.title}, {self.setting.replications:,} replications"
-
-    def rows(self) -> Iterator[Row]:
-        """In the order of the paper."""
-        for key, cells in groupby(self.cells, lambda cell: (cell.eta, cell.quantity, cell.method)):
-            yield Row(*key, tuple(cells))
-
+class Table(TableData):
     def figure(self) -> Figure:
         from stepcert_numerics.experiments.figures import table_figure
 
         return table_figure(self)
 
     def latex(self) -> str:
-        from stepcert_numerics.experiments.export import latex_table
-
-        return latex_table(self)
+        return export.latex_table(self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,13 +46,11 @@ class Results:
         """By file name: Figures 1 to 3 for the paper's Tables 8 and 9, and one for any other table."""
         from stepcert_numerics.experiments.figures import all_figures
 
-        return all_figures(self)
+        return all_figures(self.tables)
 
     def save(self, folder: str | PathLike[str]) -> list[Path]:
         """Write the cells as CSV, the tables as LaTeX and the figures. Edited files are never replaced."""
-        from stepcert_numerics.experiments.export import save
-
-        return save(self, Path(folder))
+        return export.save(self.tables, self.figures(), Path(folder))
 
     def to_json(self) -> dict[str, object]:
         tables = [
@@ -181,6 +76,4 @@ class Results:
         }
 
     def __str__(self) -> str:
-        from stepcert_numerics.experiments.text import lines
-
-        return "\n".join(lines(self))
+        return "\n".join(text.lines(self.tables))

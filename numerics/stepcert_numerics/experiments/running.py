@@ -55,7 +55,7 @@ def run(
     )
     results = Results(tuple(map(tabulate, plans, totals, strict=False)), seed, runner.resumed)
     if out is not None:
-        save_again(results, out)
+        save_again(results.tables, results.figures(), out)
     return results
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from itertools import combinations, product
 
 from stepcert_numerics.experiments import published
+from stepcert_numerics.experiments.cells import Cell, Quantity
 from stepcert_numerics.experiments.predictions import is_linear
-from stepcert_numerics.experiments.results import Cell, Quantity, Table
+from stepcert_numerics.experiments.results import Table
 from stepcert_numerics.experiments.settings import PAPER
 from stepcert_numerics.experiments.targets import Targets
 from stepcert_numerics.experiments.trials import METHODS, Total

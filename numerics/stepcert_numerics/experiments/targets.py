@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from stepcert_numerics.experiments import trials
+from stepcert_numerics.experiments.cells import StationaryMean
 from stepcert_numerics.experiments.predictions import Prediction, is_linear
-from stepcert_numerics.experiments.results import StationaryMean
 from stepcert_numerics.experiments.settings import Setting
 from stepcert_numerics.models.base import Array
 from stepcert_numerics.simulation import LANES
