@@ -83,6 +83,14 @@ OTHERS = [
         Max(1 - 2 * eta * m + eta**2 * ((mu + L) * m + mu * L), (1 - eta * L) ** 2),
         "B.2/sharp-strongly-convex",
     ),
+    *(  # right at mu = 0 and at mu = m, but too large or too small in between
+        (
+            "lemma-B.2/curvature-rate",
+            Max(1 - 2 * eta * m + eta**2 * ((mu + L) * m - mu * L + slip), (1 - eta * L) ** 2),
+            "B.2/sharp-curvature",
+        )
+        for slip in (mu**2 * (m - mu) ** 2, -(mu**2) * (m - mu) ** 2)
+    ),
     ("lemma-B.2/convex-max-step", 2 / L, "B.2/sharp-convex"),
     ("lemma-B.2/strongly-convex-max-step", 2 / (m + L), "B.2/sharp-strongly-convex"),
     ("lemma-B.2/stable-step", 2 / L, "B.2/stability"),

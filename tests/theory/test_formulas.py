@@ -112,3 +112,10 @@ def test_labels_as_people_type_them(typed, label):
 def test_other_labels_get_the_nearest(typed, message):
     with pytest.raises(stepcert.InputError, match=message):
         look_up(typed, LABELS, "label")
+
+
+def test_the_curvature_rate_is_offered_only_where_it_is_certified():
+    rate = stepcert.formula("B.2/curvature-rate")
+    assert rate(eta=0.5, m=0.5, L=1, mu=[-1, 0.25, 0.5]) == pytest.approx([0.75, 0.59375, 0.5625])
+    with pytest.raises(stepcert.InputError, match="only for mu ≤ m"):
+        rate(eta=0.5, m=0.5, L=1, mu=[0, 0.75])

@@ -72,7 +72,7 @@ LEMMA_B2 = {
     "lemma-B.2/sharp-rate": ("The least factor for L-smooth samples", 1 - 2 * eta * m + eta**2 * L**2),
     "lemma-B.2/sharp-max-step": ("The factor 1 − ηm holds exactly up to this step", m / L**2),
     "lemma-B.2/curvature-rate": (
-        "The least factor when the curvatures of the sample losses lie in [mu, L]",
+        "The least factor when the curvatures of the sample losses lie in [mu, L], with mu ≤ m",
         Max(1 - 2 * eta * m + eta**2 * ((mu + L) * m - mu * L), (1 - eta * L) ** 2),
     ),
     "lemma-B.2/convex-max-step": ("For convex samples, 1 − ηm holds exactly up to this step", 1 / L),
@@ -82,6 +82,9 @@ LEMMA_B2 = {
     ),
     "lemma-B.2/stable-step": ("Some factor below 1 holds exactly below this step", 2 * m / L**2),
 }
+
+# A formula that says nothing true unless the first symbol is at most the second.
+ORDERED = {"lemma-B.2/curvature-rate": [("mu", "m")]}
 
 LEMMA_B3 = {
     "lemma-B.3/printed-max-step": ("The step-size limit as printed, which is too large", 1 / (1 - gamma)),

@@ -62,6 +62,9 @@ class Formula:
         try:
             with np.errstate(divide="raise", invalid="raise"):
                 result = evaluate(self.expression, arrays)
+                for low, high in catalogue.ORDERED.get(self.name, ()):
+                    if np.any(arrays[low] > arrays[high]):
+                        raise ValueError(f"it holds only for {low} ≤ {high}")
         except (FloatingPointError, ValueError, TypeError) as error:
             raise InputError(f"{self.name} is not defined at these values: {error}") from None
         return result if np.ndim(result) else float(result)

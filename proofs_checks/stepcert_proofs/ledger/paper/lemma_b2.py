@@ -127,16 +127,19 @@ def repeated(provers: Provers) -> Iterator[Evidence]:
 def _attained(provers: Provers, assume: str, rate: Any) -> Iterator[Evidence]:
     """The rate holds for every step, and scalar losses h·x²/2 reach it."""
     yield provers.one_step("sgd-contraction", eta > 0, rate, assume=assume)
-    lowest = SAMPLE_CLASSES[assume].lowest(m, L)
+    yield from _reached(provers, SAMPLE_CLASSES[assume].lowest(m, L), rate, *CURVATURES)
+
+
+def _reached(provers: Provers, lowest: Any, rate: Any, *given: Any) -> Iterator[Evidence]:
     chance = cancel((m - lowest) / (L - lowest))
     law = at_most(0, chance) & at_most(chance, 1) & equal(chance * L + (1 - chance) * lowest, m)
-    yield provers.inequality("a law of h on the two ends of its range has mean m", law, *CURVATURES)
+    yield provers.inequality("a law of h on the two ends of its range has mean m", law, *given)
     mixed = chance * scalar_factor(L) + (1 - chance) * scalar_factor(lowest)
     if rate.has(Max):
         worse = Max(mixed, scalar_factor(L), evaluate=False)
-        yield provers.inequality("that law, or h = L, attains the rate", equal(worse, rate), *CURVATURES)
+        yield provers.inequality("that law, or h = L, attains the rate", equal(worse, rate), *given)
     else:
-        yield provers.inequality("that law attains the rate", equal(mixed, rate), *CURVATURES)
+        yield provers.inequality("that law attains the rate", equal(mixed, rate), *given)
 
 
 def _sharp(assume: str, rate_name: str, limit_name: str, provers: Provers) -> Iterator[Evidence]:
@@ -195,3 +198,21 @@ for _kind, _lowest in (("convex", "0"), ("strongly-convex", "m")):
         latex=rf"\rho = [[lemma-B.2/curvature-rate]], \quad \mu = {_lowest}",
         assumptions=(LOSS, SAMPLE_CLASSES[f"{_kind}-samples"].meaning, SHARED),
     )
+
+
+@section.checked(
+    "/sharp-curvature",
+    "Samples with any least curvature",
+    "If the curvatures of the sample losses lie in [μ, L] with μ ≤ m, the least factor is "
+    "[[lemma-B.2/curvature-rate]]. For μ < m, write each sample loss as μ‖x‖²/2 plus a convex loss, whose "
+    "constants are m − μ and L − μ: SGD is then SGD on that loss with the weight decay μ. "
+    "The case μ = m is that of strongly convex samples.",
+    latex=r"\rho = [[lemma-B.2/curvature-rate]]",
+    assumptions=(LOSS, "the curvatures of each sample loss lie in [μ, L], and μ ≤ m", SHARED),
+    depends_on=["/sharp-strongly-convex"],
+)
+def _sharp_curvature(provers: Provers) -> Iterator[Evidence]:
+    rate = _of("curvature-rate")
+    decaying = {"parameters": ["mu"], "update": "x - eta*(grad(x) + mu*x)", "assume": "convex-samples"}
+    yield provers.one_step("sgd-contraction", eta > 0, rate.xreplace({m: m + mu, L: L + mu}), **decaying)
+    yield from _reached(provers, mu, rate, *CURVATURES, mu < m)
