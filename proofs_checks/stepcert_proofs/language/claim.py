@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from stepcert_proofs.language import suggestions
-from stepcert_proofs.language.families import FAMILIES
+from stepcert_proofs.language.families import FAMILIES, FAMILY_NAMES
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.assumptions import SAMPLE_CLASSES
 from stepcert_theory.errors import InputError
@@ -34,7 +34,7 @@ class Claim:
     expect: Verdict = Verdict.PROVED
 
     def __post_init__(self) -> None:
-        _choice("family", self.family, list(FAMILIES))
+        _choice("family", self.family, FAMILY_NAMES)
         if self.assume is not None:
             _choice("assume", self.assume, list(SAMPLE_CLASSES))
         for owner, family in FAMILIES.items():
@@ -53,25 +53,29 @@ class Claim:
     @classmethod
     def from_keys(cls, keys: Mapping[str, Any]) -> Claim:
         """From a table of a claim file, or from keyword arguments. None stands for a key left out."""
-        known = [item.name for item in fields(cls)]
-        read: dict[str, Any] = {}
-        for key, value in keys.items():
-            if (name := key.strip().lower()) not in known:
-                mend = suggestions.not_supported(name) or suggestions.for_choice(name, known)
-                raise InputError(f"unknown key {key!r}; {mend}")
-            if name in read:
-                raise InputError(f"the key {name} is given twice; keep one")
-            if value is not None:
-                read[name] = _READERS.get(name, _text)(name, value)
-        if "family" not in read:
-            raise InputError(f"family is missing; choose from {', '.join(FAMILIES)}")
-        if any(unicodedata.category(character) == "Cc" for character in read.get("name", "")):
-            raise InputError(f"the name {read['name']!r} has control characters; keep it to one line of text")
-        return cls(**read)
+        return cls(**read_keys(keys, [item.name for item in fields(cls)], READERS))
 
     def to_keys(self) -> dict[str, Any]:
         """The keys that say what is claimed."""
         return {key: value for key, value in asdict(self).items() if value and key not in ("hints", "expect")}
+
+
+def read_keys(keys: Mapping[str, Any], known: list[str], readers: Mapping[str, Any]) -> dict[str, Any]:
+    read: dict[str, Any] = {}
+    for key, value in keys.items():
+        if (name := key.strip().lower()) not in known:
+            mend = suggestions.not_supported(name) or suggestions.for_choice(name, known)
+            raise InputError(f"unknown key {key!r}; {mend}")
+        if name in read:
+            raise InputError(f"the key {name} is given twice; keep one")
+        if value is not None:
+            read[name] = readers.get(name, _text)(name, value)
+    if "family" not in read:
+        raise InputError(f"family is missing; choose from {', '.join(FAMILY_NAMES)}")
+    for key in ("name", "source"):
+        if any(unicodedata.category(character) == "Cc" for character in read.get(key, "")):
+            raise InputError(f"the {key} {read[key]!r} has control characters; keep it to one line of text")
+    return read
 
 
 def _choice(key: str, value: str, known: list[str]) -> str:
@@ -90,7 +94,7 @@ def _word(key: str, value: Any) -> str:
     return "-".join(_text(key, value).lower().replace("_", " ").split())
 
 
-def _texts(key: str, value: Any) -> tuple[str, ...]:
+def texts(key: str, value: Any) -> tuple[str, ...]:
     return tuple(_text(key, item) for item in (value if isinstance(value, list | tuple) else [value]))
 
 
@@ -105,11 +109,11 @@ def _update(key: str, value: Any) -> dict[str, str]:
     return {str(state): _text(f"{key} of {state}", rule) for state, rule in states.items()}
 
 
-_READERS: dict[str, Any] = {
+READERS: dict[str, Any] = {
     "family": _word,
     "assume": _word,
-    "parameters": lambda key, value: tuple(" ".join(_texts(key, value)).replace(",", " ").split()),
-    "hints": _texts,
+    "parameters": lambda key, value: tuple(" ".join(texts(key, value)).replace(",", " ").split()),
+    "hints": texts,
     "update": _update,
     "contracts": _flag,
     "expect": lambda key, value: Verdict(_choice(key, _word(key, value), list(_EXPECTABLE))),

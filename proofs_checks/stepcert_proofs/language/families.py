@@ -18,3 +18,5 @@ FAMILIES = {
     ),
     "q-contraction": Family(("gamma",), "0 <= gamma < 1", (), ()),
 }
+LEMMA = "lemma"  # the general family, which declares its own symbols
+FAMILY_NAMES = [LEMMA, *FAMILIES]

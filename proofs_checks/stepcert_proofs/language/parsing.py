@@ -25,16 +25,16 @@ def parse_value(
     text: str, known: Collection[str], where: str, functions: Collection[str] = SCALAR_FUNCTIONS
 ) -> Expr:
     """Read a number-valued expression in the `known` names. `where` names it in errors."""
-    parser = _Parser(text, known, where, functions)
+    parser = Parser(text, known, where, functions)
     return parser.value(parser.whole(), parser.tokens[0])
 
 
 def parse_condition(text: str, known: Collection[str], where: str) -> Expr:
-    parser = _Parser(text, known, where, SCALAR_FUNCTIONS)
+    parser = Parser(text, known, where, SCALAR_FUNCTIONS)
     return parser.condition(parser.whole(), parser.tokens[0])
 
 
-class _Parser:
+class Parser:
     def __init__(self, text: str, known: Collection[str], where: str, functions: Collection[str]) -> None:
         if len(text) > MAX_LENGTH:
             raise InputError(f"{where}: longer than {MAX_LENGTH:,} characters; shorten it")

@@ -48,11 +48,11 @@ def parse_claim(claim: Claim) -> Statement:
     family = FAMILIES[claim.family]
     own = [
         name
-        for name in _names("parameters", claim.parameters, MAX_PARAMETERS)
+        for name in checked_names("parameters", claim.parameters, MAX_PARAMETERS)
         if name not in ("eta", *family.symbols)
     ]
     variables = ("eta", *family.symbols, *own)
-    states = _names("state vectors", claim.update, MAX_STATES) or ["x"]
+    states = checked_names("state vectors", claim.update, MAX_STATES) or ["x"]
     if "update" in family.keys and (clashes := set(states) & set(variables)):
         raise InputError(f"{min(clashes)} is both a state vector and a parameter; rename one")
     if len(claim.hints) > MAX_HINTS:
@@ -95,7 +95,7 @@ def parse_claim(claim: Claim) -> Statement:
     )
 
 
-def _names(what: str, written: Iterable[str], most: int) -> list[str]:
+def checked_names(what: str, written: Iterable[str], most: int) -> list[str]:
     found: list[str] = []
     for name in written:
         if not NAME.fullmatch(name) or name.lower() in (*FUNCTIONS, *KEYWORDS) or len(name) > 40:

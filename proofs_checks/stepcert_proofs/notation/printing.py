@@ -82,6 +82,12 @@ class _Text:
                 return f"{self(args[0], 4)}/{self(args[1], 5)}"
             case "^":
                 return self.power.format(self(args[0], _TIGHTEST), self(args[1]))
+            case "value" | "gradient" | "map":
+                return f"{args[0].name}{"'" * (op == 'gradient')}({', '.join(map(self, args[1:]))})"
+            case "entry":
+                return f"{args[0].name}[{', '.join(map(self, args[1:]))}]"
+            case "choice":
+                args = args[:3]
         if expr.op in (*COMPARISONS, "and", "or"):
             return f" {self.word(op)} ".join(self(arg, _BINDING[expr.op]) for arg in args)
         return self.call.format(op, ", ".join(map(self, args)))
