@@ -62,12 +62,12 @@ def rate(claim: str | Claim, *, time_limit: float = DEFAULT_TIME_LIMIT, **keys: 
 def save_certificates(
     outcomes: Iterable[Result | SharpestStep | TightRate], path: str | PathLike[str]
 ) -> None:
-    """Save the certificates of those outcomes that were proved, for `recheck`."""
-    if not (certificates := [outcome.certificate for outcome in outcomes if outcome.certificate]):
+    """Save the certificates of all that the outcomes prove, for `recheck`."""
+    if not (certificates := [certificate for outcome in outcomes for certificate in outcome.certificates]):
         raise InputError(f"nothing was proved, so there is no certificate to save in {path}")
     files.save_certificates(certificates, Path(path))
 
 
 def recheck(path: str | PathLike[str], *, time_limit: float = DEFAULT_TIME_LIMIT) -> Recheck:
-    """Check a saved file of certificates in exact arithmetic, with no solver."""
+    """Check a saved file of certificates in exact arithmetic, trusting no solver."""
     return recheck_file(Path(path), time_limit)

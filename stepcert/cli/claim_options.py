@@ -129,7 +129,7 @@ def save[Outcome: ("Result", "SharpestStep", "TightRate")](
 ) -> None:
     from stepcert.claims import save_certificates
 
-    if path and any(outcome.certificate for outcome in found):
+    if path and any(outcome.certificates for outcome in found):
         save_certificates(found, path)
     elif path:
         typer.echo(f"nothing was proved, so {path} was not written", err=True)

@@ -102,12 +102,13 @@ def test_sharpest_gives_an_instance_past_the_bound():
 @pytest.mark.parametrize(
     ("keys", "reason"),
     [
-        ({"rate": "(1 - eta*m)^2"}, "no range of steps is valid"),
-        (STRONG | {"rate": "0.99"}, "no interval from 0: .* the valid steps run from"),
+        ({"rate": "(1 - eta*m)^2"}, "no step is valid where m == .* and L == "),
+        (STRONG | {"rate": "0.99"}, "no interval from 0: the claim holds where .* but fails where"),
         (
             CONTRACTS | {"parameters": "a", "given": "a > 0 and m == L", "update": "x - min(eta, a)*grad(x)"},
             "not to be the limit|no single closed form",
         ),
+        (STRONG | {"rate": "((L - m)/(L + m))^2"}, "seem to be no interval from 0"),
         ({"rate": "1 - eta*m - eta^4*m^4"}, "no closed form"),
         (PROXIMAL | PAPER | {"time_limit": 0.3}, "time limit"),
     ],
@@ -160,3 +161,17 @@ def test_tight_rates_agree_with_pepit(assume):
     for step, strong, decay in ((0.1, 0.1, 0), (0.7, 0.5, 0), (1.9, 0.3, 0), (2.5, 0.9, 0), (0.6, 0.2, 0.4)):
         ours = float(rate.subs({eta: step, m: strong, L: 1, lam: decay}))
         assert ours == pytest.approx(pepit_rate(assume, step, strong, decay=decay), abs=1e-6)
+
+
+@pytest.mark.parametrize("given", ["b == 1/2", "1/2 == b", "2*b == 1"])
+def test_a_parameter_fixed_by_given_is_as_good_as_a_literal(given):
+    update = {"x": "x + b*w - eta*grad(x)", "w": "b*w - eta*grad(x)"}
+    keys = CONVEX | CONTRACTS | MOMENTUM | {"parameters": "b", "given": given, "update": update}
+    found = stepcert.sharpest("sgd-contraction", **keys)
+    assert sympy.simplify(found.bound.subs("b", Rational(1, 2)) - 3 / (10 * L)) == 0 and found.strict
+
+
+@pytest.mark.parametrize("limit", [10, 5, 100, 1000])
+def test_a_limit_that_is_a_short_decimal_is_not_taken_for_a_step_below_it(limit):
+    found = stepcert.sharpest("sgd-contraction", given=f"m == 1 and L == {2 * limit}", **CONVEX, **CONTRACTS)
+    assert found.bound == Rational(1, limit)

@@ -28,9 +28,16 @@ def checked_verdict(claim, time_limit):
     return result.verdict
 
 
-@given(st.integers(10**6, 2 * 10**6))
-def test_no_instance_breaks_a_proved_claim_and_refutations_replay(seed):
-    checked_verdict(random_claim(seed), time_limit=1)
+def test_no_instance_breaks_a_proved_claim_and_refutations_replay():
+    verdicts = Counter()
+
+    @given(st.integers(10**6, 2 * 10**6))
+    def check(seed):
+        verdicts[checked_verdict(random_claim(seed), time_limit=5)] += 1
+
+    check()
+    # An undecided claim tests nothing.
+    assert verdicts["proved"] and verdicts["refuted"] and verdicts["undecided"] <= 0.1 * verdicts.total()
 
 
 def test_the_oracle_sees_a_claim_that_is_false_by_one_in_a_million():

@@ -9,6 +9,8 @@ from stepcert_proofs.kernel.defined import Named, definedness
 from stepcert_proofs.kernel.polynomials import key, times
 from stepcert_proofs.kernel.proofs import Argument, Arguments, Certificate, Proof
 from stepcert_proofs.kernel.reduction import reduce_claim
+from stepcert_proofs.language.claim import Claim
+from stepcert_proofs.language.exact import Point
 from stepcert_proofs.language.expressions import Expr
 from stepcert_proofs.language.statement import Statement, parse_claim
 
@@ -35,12 +37,22 @@ def terms_of(statement: Statement) -> tuple[Named, Named]:
 
 def check_certificate(certificate: Certificate) -> None:
     """Return only if the certificate proves its claim."""
-    statement = parse_claim(certificate.claim)
-    require(certificate.claim.rate or certificate.claim.contracts, "the claim states no rate")
-    require(set(certificate.witness) == set(statement.variables), "the witness has other parameters")
-    require(statement.admits(certificate.witness), "the witness does not meet the hypotheses")
-    check_defined(statement.variables, *terms_of(statement), certificate.defined)
+    statement = meaningful(certificate.claim, certificate.witness, certificate.defined)
     check_implication(implication_of(statement), certificate.arguments)
+
+
+def meaningful(claim: Claim, witness: Point, defined: Sequence[Arguments]) -> Statement:
+    """The statement, once it is known to have a bound, and to be defined and not empty."""
+    statement = parse_claim(claim)
+    require(claim.rate or claim.contracts, "the claim states no rate")
+    check_witness(statement, witness)
+    check_defined(statement.variables, *terms_of(statement), defined)
+    return statement
+
+
+def check_witness(statement: Statement, witness: Point) -> None:
+    require(set(witness) == set(statement.variables), "the witness has other parameters")
+    require(statement.admits(witness), "the witness does not meet the hypotheses")
 
 
 def check_defined(

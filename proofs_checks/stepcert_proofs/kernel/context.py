@@ -16,6 +16,7 @@ from stepcert_proofs.language.expressions import ZERO, Expr, all_of, parts
 from stepcert_theory.errors import InputError
 
 MAX_ALTERNATIVES = 256
+FALSE = Expr("<", ZERO, ZERO)  # as a goal, it asks for a contradiction
 
 
 class Fact(NamedTuple):

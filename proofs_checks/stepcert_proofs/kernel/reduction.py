@@ -4,7 +4,7 @@ The slack of a claim (its right side minus its left) is linear in a few inner pr
 multiples of the assumed inequalities leaves Σ Dᵢⱼ·Xᵢⱼ + Σ D′ᵢⱼ·Yᵢⱼ with X and Y positive semidefinite,
 so the claim holds if the multipliers are ≥ 0 and D and D′ are positive semidefinite. Nothing is lost:
 where one of the two is not, a quadratic loss or a one-state MDP breaks the claim.
-The facts used are `theory.assumptions.TRUSTED_BASE`.
+The facts used are `stepcert_theory.assumptions.TRUSTED_BASE`, and docs/reduction.md has the mathematics.
 """
 
 from collections.abc import Hashable, Sequence

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from difflib import get_close_matches
 
 _USUAL_NAMES = {
-    "eta": ("lr", "alpha", "step", "stepsize", "step_size", "learning_rate", "h"),
+    "eta": ("lr", "alpha", "step", "stepsize", "step_size", "learning_rate", "h", "gamma"),
     "m": ("mu",),
     "x": ("theta", "w"),
     "gamma": ("discount",),

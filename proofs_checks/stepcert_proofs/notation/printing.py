@@ -99,6 +99,9 @@ class _Text:
 class _Latex(_Text):
     brackets, power, call = r"\left({}\right)", "{}^{{{}}}", r"\{}\left({}\right)"
 
+    def __init__(self, forms: dict[str, str]) -> None:
+        self.forms = forms
+
     def word(self, word: str) -> str:
         if word in _LATEX_SIGNS or not word[0].isalpha():
             return _LATEX_SIGNS.get(word, word)
@@ -107,8 +110,8 @@ class _Latex(_Text):
         return letter + "_{" + index.replace("_", r"\_") + "}" if index else letter
 
     def bare(self, expr: Expr) -> str:
-        if expr.op in _LATEX_FORMS:
-            return _LATEX_FORMS[expr.op].format(*map(self, expr.args))
+        if expr.op in self.forms:
+            return self.forms[expr.op].format(*map(self, expr.args))
         return super().bare(expr)
 
     def product(self, left: str, right: str) -> str:
@@ -119,7 +122,8 @@ class _Latex(_Text):
 
 
 text = _Text()
-latex = _Latex()
+latex = _Latex(_LATEX_FORMS)
+latex_without_f_and_xi = _Latex(_LATEX_FORMS | {"grad": r"\mathrm{{grad}}\left({}\right)"})
 
 
 def to_sympy(expr: Expr) -> Any:

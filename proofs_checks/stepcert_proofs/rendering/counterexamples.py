@@ -14,6 +14,7 @@ from stepcert_proofs.kernel.replay import (
     breaks,
 )
 from stepcert_proofs.language.exact import Number, Point, describe, tidy
+from stepcert_proofs.rendering.letters import Letters
 
 
 @dataclass(frozen=True)
@@ -78,49 +79,57 @@ def _in_words(law: Law) -> str:
 
 def _contraction(replay: ContractionReplay) -> _Telling:
     law, start = replay.curvatures, replay.start
+    h, x = Letters([*replay.parameters, *start])["h"].name, Letters(replay.parameters)["x"].name
     instance = {
         "loss": "h*x^2/2",
-        "curvatures": _texts(h for h, _ in law),
+        "curvatures": _texts(value for value, _ in law),
         "probabilities": _texts(p for _, p in law),
         "batch": str(replay.batch),
         "starts": [dict(zip(start, _texts(start.values()), strict=True)), dict.fromkeys(start, "0")],
     }
     story = [
-        f"In one dimension, let the sample loss be h*x^2/2, where h is {_in_words(law)}.",
+        f"In one dimension, let the sample loss be {h}*{x}^2/2, where {h} is {_in_words(law)}.",
         f"Start one run at {describe(start)} and the other at 0, "
         f"at a squared distance of {tidy(replay.distance)}.",
     ]
     if replay.batch == 1:
         moves = zip(law, replay.moves, strict=True)
-        story += [f"With h = {tidy(h)} the first moves to {describe(end)}." for (h, _), end in moves]
+        story += [f"With {h} = {tidy(at)} the first moves to {describe(end)}." for (at, _), end in moves]
     else:
-        story.append(f"The step uses the mean of {replay.batch} independent draws of h.")
+        story.append(f"The step uses the mean of {replay.batch} independent draws of {h}.")
     return instance, story, "the expected squared distance after the step"
 
 
 def _loss(replay: GrowthReplay | MomentReplay) -> tuple[dict[str, Any], str]:
     curvature = tidy(replay.curvature)
-    sentence = f"Let the loss be h*|theta|^2/2 with h = {curvature}, in dimension {replay.parameters['d']}."
+    loss = Letters(replay.parameters).text("$h*|$theta|^2/2 with $h")
+    sentence = f"Let the loss be {loss} = {curvature}, in dimension {replay.parameters['d']}."
     return {"loss": "h*|theta|^2/2", "curvature": str(curvature)}, sentence
 
 
 def _growth(replay: GrowthReplay) -> _Telling:
     instance, loss = _loss(replay)
-    noise = "in each coordinate v with probability 1/(1 + v), else -1, where v = S + C*r + C*r^2"
-    story = [loss, f"Let the noise be, {noise}.", "The second moment after a step is a quadratic in r."]
-    return instance | {"noise": noise}, story, "its coefficient of r^2"
+    text = Letters(replay.parameters).text
+    noise = text("in each coordinate $v with probability 1/(1 + $v), else -1, where $v = S + C*$r + C*$r^2")
+    story = [
+        loss,
+        f"Let the noise be, {noise}.",
+        text("The second moment after a step is a quadratic in $r."),
+    ]
+    return instance | {"noise": noise}, story, text("its coefficient of $r^2")
 
 
 def _moment(replay: MomentReplay) -> _Telling:
     instance, loss = _loss(replay)
+    text = Letters(replay.parameters).text
     values, probabilities = zip(*replay.noise, strict=True)
     instance |= {"r": str(tidy(replay.r)), "noise": _texts(values), "probabilities": _texts(probabilities)}
     story = [
         loss,
-        f"Start at r = {tidy(replay.r)} from the optimum, on the first axis.",
+        text(f"Start at $r = {tidy(replay.r)} from the optimum, on the first axis."),
         f"In each coordinate, independently, let the gradient noise be {_in_words(replay.noise)}.",
     ]
-    return instance, story, "E r^2 after the step"
+    return instance, story, text("$E $r^2 after the step")
 
 
 def _q_learning(replay: QReplay) -> _Telling:

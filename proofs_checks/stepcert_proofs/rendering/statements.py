@@ -2,46 +2,49 @@
 
 from stepcert_proofs.language.expressions import ONE, ZERO, Expr, conjuncts, symbol
 from stepcert_proofs.language.statement import Statement
+from stepcert_proofs.notation import printing
 from stepcert_proofs.notation.simplifying import simplified
-from stepcert_proofs.rendering.lines import Line, Math, listed, math
+from stepcert_proofs.rendering.letters import Letters
+from stepcert_proofs.rendering.lines import Line, Math, listed
 from stepcert_theory.assumptions import SAMPLE_CLASSES, noise_bound
 
-RHO = Math("rho", r"\rho")
 _LOSS = "Let the mean loss be m-strongly convex and L-smooth, in any dimension"
 _ONE_STEP = {
-    "sgd-contraction": Math("E V+ <= #*V", r"\mathbb{E}\,V_+ \le #\, V"),
-    "sgd-moment": Math("E r+^2 <= #*r^2 + @", r"\mathbb{E}\,r_+^2 \le #\, r^2 + @"),
-    "q-contraction": Math(
-        "E max|Q+ - Q'+| <= #*max|Q - Q'|", r"\mathbb{E}\|Q_+ - Q'_+\|_\infty \le #\, \|Q - Q'\|_\infty"
+    "sgd-contraction": ("$E $V+ <= #*$V", r"\mathbb{E}\,${V}_+ \le #\, $V"),
+    "sgd-moment": ("$E $r+^2 <= #*$r^2 + @", r"\mathbb{E}\,${r}_+^2 \le #\, $r^2 + @"),
+    "q-contraction": (
+        "$E max|$Q+ - $Q'+| <= #*max|$Q - $Q'|",
+        r"\mathbb{E}\|${Q}_+ - $Q'_+\|_\infty \le #\, \|$Q - $Q'\|_\infty",
     ),
 }
 _UNROLLED = {
-    "sgd-contraction": Math("E V_t <= @*V_0", r"\mathbb{E}\,V_t \le @\, V_0"),
-    "sgd-moment": Math(
-        "E r_t^2 <= @*r_0^2 + #*(1 + rho + ... + rho^(t-1))",
-        r"\mathbb{E}\,r_t^2 \le @\, r_0^2 + # \sum_{k<t} \rho^k",
+    "sgd-contraction": ("$E ${V}_$t <= @*${V}_0", r"\mathbb{E}\,${V}_$t \le @\, ${V}_0"),
+    "sgd-moment": (
+        "$E ${r}_$t^2 <= @*${r}_0^2 + #*(1 + $rho + ... + $rho^($t-1))",
+        r"\mathbb{E}\,${r}_$t^2 \le @\, ${r}_0^2 + # \sum_{$k<$t} $rho^$k",
     ),
-    "q-contraction": Math(
-        "E max|Q_t - Q'_t| <= @*max|Q_0 - Q'_0|",
-        r"\mathbb{E}\|Q_t - Q'_t\|_\infty \le @\, \|Q_0 - Q'_0\|_\infty",
+    "q-contraction": (
+        "$E max|${Q}_$t - $Q'_$t| <= @*max|${Q}_0 - $Q'_0|",
+        r"\mathbb{E}\|${Q}_$t - $Q'_$t\|_\infty \le @\, \|${Q}_0 - $Q'_0\|_\infty",
     ),
 }
-_SOME_OFFSET = Math("c", "c")
 
 
-def _setting(statement: Statement) -> list[Line]:
+def _setting(statement: Statement, letters: Letters) -> list[Line]:
     if statement.family == "q-contraction":
         return [Line("Take two runs of synchronous Q-learning on any finite MDP, with shared randomness.")]
     if statement.family == "sgd-moment":
-        r = symbol("r")
+        r = letters["r"]
         bound = noise_bound(symbol("S"), symbol("C"), r, r**2)
         noise = ("Let the gradient noise be unbiased, with a covariance of norm at most ", bound)
         return [
             Line(_LOSS, " ", symbol("d"), "."),
             Line(*noise, ", where ", r, " is the distance of SGD from the optimum."),
         ]
+    latex = printing.latex if letters.are_free("f", "xi") else printing.latex_without_f_and_xi
     rules: list[Math | Expr] = [
-        Math("@+ = @", "{@}_+ = @")(symbol(x), rule) for x, rule in statement.update.items()
+        Math("@+ = @", "{@}_+ = @")(symbol(x), Math(printing.text(rule), latex(rule)))
+        for x, rule in statement.update.items()
     ]
     batch = (
         ()
@@ -52,21 +55,23 @@ def _setting(statement: Statement) -> list[Line]:
         Line(f"{_LOSS}, and assume that {SAMPLE_CLASSES[statement.assume].meaning}."),
         Line("Two runs share their samples and take the step ", *listed(rules), *batch, "."),
         Line(
-            "Let ", Math("V = @", "V = @")(statement.distance), ", taken of the difference between the runs."
+            "Let ",
+            letters.math("$V = @", "$V = @")(statement.distance),
+            ", taken of the difference between the runs.",
         ),
     ]
 
 
 def statement_lines(statement: Statement) -> list[Line]:
-    moment = statement.family == "sgd-moment"
-    bound = [RHO, _SOME_OFFSET] if statement.contracts else [statement.rate, statement.offset]
-    some: list[str | Math] = [" for some ", Math("rho < 1", r"\rho < 1")]
-    some += [" and ", _SOME_OFFSET] if moment else []
+    letters, moment = Letters.of(statement), statement.family == "sgd-moment"
+    bound = [letters["rho"], letters["K"]] if statement.contracts else [statement.rate, statement.offset]
+    some: list[str | Expr] = [" for some ", Expr("<", letters["rho"], ONE)]
+    some += [" and ", letters["K"]] if moment else []
     return [
-        *_setting(statement),
+        *_setting(statement, letters),
         Line("If ", *listed([*dict.fromkeys(conjuncts(statement.hypotheses))]), ", then"),
         Line(
-            _ONE_STEP[statement.family](*bound[: 1 + moment]),
+            letters.math(*_ONE_STEP[statement.family])(*bound[: 1 + moment]),
             *(some if statement.contracts else ()),
             ".",
             indent=1,
@@ -75,30 +80,27 @@ def statement_lines(statement: Statement) -> list[Line]:
 
 
 def unrolled_line(statement: Statement) -> Line:
-    start = "By induction, after t steps "
+    letters = Letters.of(statement)
+    start, unrolled = (
+        letters.text("By induction, after $t steps "),
+        letters.math(*_UNROLLED[statement.family]),
+    )
+    raised = letters.math("$rho^$t", "$rho^$t")
     if statement.family != "sgd-moment":
-        raised = (
-            Math("rho^t", r"\rho^t")
-            if statement.contracts
-            else Math("(@)^t", r"\left(@\right)^t")(statement.rate)
-        )
-        return Line(start, _UNROLLED[statement.family](raised), ".")
-    offset = _SOME_OFFSET if statement.contracts else math(statement.offset, as_factor=True)
-    bound = _UNROLLED["sgd-moment"](Math("rho^t", r"\rho^t"), offset)
+        stated = letters.math("(@)^$t", r"\left(@\right)^$t")(statement.rate)
+        return Line(start, unrolled(raised if statement.contracts else stated), ".")
     if statement.contracts:
-        return Line(start, bound, ".")
-    rate = Math("rho = @", r"\rho = @")(statement.rate)
+        return Line(start, unrolled(raised, letters["K"]), ".")
+    rate = letters.math("$rho = @", "$rho = @")(statement.rate)
+    bound = start, unrolled(raised, statement.offset), " with ", rate
     if (gap := simplified(1 - statement.rate)) == ZERO:
-        return Line(start, bound, " with ", rate, ".")
-    limit = simplified(statement.offset / gap)
+        return Line(*bound, ".")
+    contracting = Expr("<", letters["rho"], ONE)
     return Line(
-        start,
-        bound,
-        " with ",
-        rate,
+        *bound,
         ". Where ",
-        Math("rho < 1", r"\rho < 1"),
+        contracting,
         ", the last term is at most ",
-        limit,
+        simplified(statement.offset / gap),
         ".",
     )

@@ -5,10 +5,12 @@ from functools import cached_property
 from typing import Any
 
 from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT, Deadline
-from stepcert_proofs.kernel.proofs import Certificate
+from stepcert_proofs.kernel.rates import RateCertificate, check_rate
 from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.expressions import Expr
+from stepcert_proofs.language.statement import parse_claim
 from stepcert_proofs.notation.printing import text, to_sympy
+from stepcert_proofs.rendering.tightness import worst_instance
 from stepcert_proofs.search.decide import NO_DECISION
 from stepcert_proofs.search.rate import find_rate
 from stepcert_proofs.verdicts import Verdict
@@ -19,7 +21,7 @@ class TightRate:
     label: str
     verdict: Verdict
     formula: Expr | None = None
-    certificate: Certificate | None = field(default=None, repr=False)
+    certificate: RateCertificate | None = field(default=None, repr=False)
     note: str | None = None
     checked_by: tuple[str, ...] = ()
 
@@ -28,13 +30,18 @@ class TightRate:
         """The factor as a SymPy expression, or None."""
         return self.formula and to_sympy(self.formula)
 
+    @property
+    def certificates(self) -> tuple[RateCertificate, ...]:
+        """All that `save_certificates` saves."""
+        return (self.certificate,) if self.certificate else ()
+
     def __str__(self) -> str:
         if not (self.formula and self.certificate):
             return f"{self.label}: {self.verdict}\n  {self.note}"
-        worst = "one-state MDP" if self.certificate.claim.family == "q-contraction" else "quadratic loss"
+        worst = worst_instance(self.certificate.claim.family)
         lines = [
             f"{self.label}: {text(self.formula)}",
-            f"  A certificate proves it, and a {worst} attains it.",
+            f"  A certificate proves it, and a second shows that a {worst} attains it.",
         ]
         return "\n".join([*lines, *([f"  It is {self.note}."] if self.note else [])])
 
@@ -50,8 +57,16 @@ class TightRate:
 
 
 def tight_rate(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> TightRate:
+    deadline = Deadline(time_limit)
     try:
-        formula, certificate, note = find_rate(claim, Deadline(time_limit))
+        certificate = find_rate(claim, deadline)
+        with deadline.watching():
+            check_rate(certificate)
     except NO_DECISION as error:
         return TightRate(claim.label, Verdict.UNDECIDED, note=str(error))
+    holding, note = parse_claim(certificate.bound.claim), None
+    if claim.family == "sgd-moment":
+        when, rate, offset = map(text, (holding.when, holding.rate, holding.offset))
+        note = f"a limit: for every {when}, the rate {rate} holds with offset {offset}"
+    formula = parse_claim(certificate.claim).rate
     return TightRate(claim.label, Verdict.PROVED, formula, certificate, note, ("certificate",))

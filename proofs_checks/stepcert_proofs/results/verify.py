@@ -43,6 +43,11 @@ class Result:
         """The textbook facts of the trusted base that the proof uses."""
         return _FACTS_USED[self.claim.family] if self.certificate else ()
 
+    @property
+    def certificates(self) -> tuple[Certificate, ...]:
+        """All that `save_certificates` saves."""
+        return (self.certificate,) if self.certificate else ()
+
     def __bool__(self) -> bool:
         """True only if proved, so that `assert verify(...)` means what it says."""
         return self.verdict == Verdict.PROVED

@@ -8,7 +8,7 @@ from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.context import Implication
 from stepcert_proofs.kernel.polynomials import Poly, Ratios
 from stepcert_proofs.language.exact import Point, evaluate, sign
-from stepcert_proofs.language.expressions import ONE, ZERO, Expr, all_of
+from stepcert_proofs.language.expressions import ZERO, Expr, all_of
 from stepcert_proofs.language.statement import ETA
 from stepcert_proofs.notation.printing import text
 from stepcert_proofs.notation.simplifying import collected, shortest, simplified
@@ -17,16 +17,14 @@ from stepcert_proofs.search.univariate import coefficients
 
 
 @dataclass(frozen=True)
-class StepBound:
-    limit: Expr | None  # None where every step is within the bound
-    strict: bool
+class Candidate:
     condition: Expr  # says that η is within the limit, and is defined even where the limit is infinite
     positive: tuple[Expr, ...] = ()  # what must be > 0 for the bound to admit any step
-    may_be_infinite: bool = False
+    finite: bool = True
 
     @property
     def text(self) -> str:
-        return text(Expr("<" if self.strict else "<=", ETA, self.limit)) if self.limit else "every eta > 0"
+        return text(self.condition) or "every eta > 0"
 
 
 def _fold(op: str, values: Iterable[Expr]) -> Expr:
@@ -42,21 +40,19 @@ class BoundWriter:
     inside: Point  # of the domain
     deadline: Deadline
 
-    def bound(self, ends: Iterable[Poly], strict: bool) -> StepBound:
+    def bound(self, ends: Iterable[Poly], strict: bool) -> Candidate:
         op = "<" if strict else "<="
         if not (roots := [self._first_root(end) for end in ends]):
-            return StepBound(None, True, all_of([]))
+            return Candidate(all_of([]))
         if all(self._always_positive(bottom) for _, bottom in roots):
             limit = _fold("min", self._least([simplified(top / bottom) for top, bottom in roots]))
-            return StepBound(limit, strict, Expr(op, ETA, limit), (limit,))
+            return Candidate(Expr(op, ETA, limit), (limit,))
         # A root that runs off to infinity and comes back negative sets no limit there.
         tops = tuple(top for top, _ in roots)
         condition = all_of(Expr(op, ETA * bottom, top) for top, bottom in roots)
-        steepest = _fold("max", (simplified(bottom / top) for top, bottom in roots))
-        if self._always_positive(steepest):
-            return StepBound(ONE / steepest, strict, condition, tops)
-        top, bottom = (ONE, steepest) if roots[1:] else roots[0]
-        return StepBound(top / Expr("max", bottom, ZERO), strict, condition, tops, may_be_infinite=True)
+        return Candidate(
+            condition, tops, self._always_positive(_fold("max", (bottom for _, bottom in roots)))
+        )
 
     def _follows(self, smaller: Expr, larger: Expr) -> bool:
         goals = [Expr("<=", smaller, larger)]
@@ -78,7 +74,7 @@ class BoundWriter:
         if len(terms) > 3:
             equation = text(Expr("==", collected(self.ratios, end, self.ratios.one), ZERO))
             raise UndecidedError(
-                f"the limit has no closed form in square roots: it is a root in eta of {equation}"
+                f"no closed form in square roots was found: the limit seems to be a root in eta of {equation}"
             )
         turn = sign(evaluate(written(terms[0]), self.inside)) or 1
         c, b, *a = (term * turn for term in terms)

@@ -9,11 +9,11 @@ from flint import fmpq
 
 from stepcert_proofs.deadline import Deadline, OutOfTimeError
 from stepcert_proofs.kernel.checker import InvalidCertificateError, check_implication
-from stepcert_proofs.kernel.context import Fact, Implication
+from stepcert_proofs.kernel.context import FALSE, Fact, Implication
 from stepcert_proofs.kernel.polynomials import TooLargeError
-from stepcert_proofs.kernel.proofs import Argument
+from stepcert_proofs.kernel.proofs import Argument, Arguments
 from stepcert_proofs.language.exact import Number, Point, evaluate, holds, is_whole
-from stepcert_proofs.language.expressions import ZERO, Expr, parts
+from stepcert_proofs.language.expressions import Expr, parts
 from stepcert_proofs.search.cases import Case, CaseTree
 from stepcert_proofs.search.points import small_point
 from stepcert_proofs.search.samples import spread
@@ -23,7 +23,6 @@ from stepcert_proofs.search.squares import Squares
 # Each round allows more nested case splits, and gives z3 more seconds on what it has not answered.
 _ROUNDS = [(-1, 0.5), (0, 0.5), (1, 1), (2, 1), (3, 2), (4, 2), (6, 4), (8, 8), (12, 16), (20, 64), (40, 1e6)]
 _PINNED = [("1", "4"), ("1", "1"), ("1/4", "9/16"), ("1", "100"), ("1/100", "1/4")]
-_FALSE = Expr("<", ZERO, ZERO)
 
 
 class UndecidedError(Exception):
@@ -145,7 +144,7 @@ def find_point(
     variables: Sequence[str], condition: Expr, deadline: Deadline, whole: Sequence[Expr] = ()
 ) -> Point | None:
     """A point with small numbers that satisfies the condition, or None if z3 says that there is none."""
-    decider = _Decider(Implication(variables, condition, [_FALSE]), deadline, whole)
+    decider = _Decider(Implication(variables, condition, [FALSE]), deadline, whole)
     for _, seconds in _ROUNDS:
         if (point := decider.refute(seconds)) is not None:
             return point
@@ -167,3 +166,10 @@ def sampled_points(variables: Sequence[str], condition: Expr, whole: Sequence[Ex
 def follows_directly(implication: Implication, deadline: Deadline) -> bool:
     """Whether the direct search proves it: a quick test for choosing among forms, not a verdict."""
     return _Decider(implication, deadline, (), exact_roots=False).prove(-1)
+
+
+def prove(implication: Implication, deadline: Deadline, fault: str, exact_roots: bool = True) -> Arguments:
+    """Arguments for what should be true; `fault` says what it means if it is not."""
+    if (arguments := decide(implication, deadline, exact_roots=exact_roots).arguments) is None:
+        raise UndecidedError(fault)
+    return arguments

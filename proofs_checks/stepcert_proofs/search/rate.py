@@ -1,19 +1,19 @@
 """The smallest rate that one step obeys, for every step size."""
 
 from dataclasses import replace
-from itertools import count
 
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.checker import implication_of
 from stepcert_proofs.kernel.context import Implication
 from stepcert_proofs.kernel.proofs import Certificate
-from stepcert_proofs.kernel.reduction import Matrix, determinant, reduce_claim
+from stepcert_proofs.kernel.rates import RateCertificate, attainment, holding_claim
+from stepcert_proofs.kernel.reduction import Matrix, Reduction, determinant, reduce_claim
 from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.expressions import ZERO, Expr, symbol
 from stepcert_proofs.language.statement import Statement, parse_claim
 from stepcert_proofs.notation.printing import text
 from stepcert_proofs.notation.simplifying import simplified
-from stepcert_proofs.search.decide import NO_DECISION, UndecidedError, decide, follows_directly
+from stepcert_proofs.search.decide import NO_DECISION, UndecidedError, follows_directly, prove
 from stepcert_proofs.search.validation import prove_claim_defined, validate, witness
 
 
@@ -42,46 +42,32 @@ def _larger(a: Expr, b: Expr, statement: Statement, deadline: Deadline) -> Expr:
     return min(Expr("max", a, b), by_distance, key=lambda form: len(text(form)))
 
 
-def _near_the_limit(claim: Claim, limit: Expr, block: Matrix) -> Claim:
-    """The term in r is not absorbed at the limiting rate, so claim a rate as near to it as one likes."""
-    name = next(name for n in count() if (name := f"tau{n or ''}") not in parse_claim(claim).variables)
-    tau, (_, cross), (_, constant) = symbol(name), *block
-    return replace(
-        claim,
-        parameters=(*claim.parameters, name),
-        when=f"{name} > 0",
-        rate=text(limit + simplified(-cross / tau)),
-        offset=text(simplified(-constant - cross * tau)),
-    )
+def _offset_above_the_limit(claim: Claim, block: Matrix) -> str:
+    """The least offset that absorbs the term in r, at a rate of tau above the tight one."""
+    tau, (_, cross), (_, constant) = symbol(holding_claim(claim, None).parameters[-1]), *block
+    return text(simplified(-constant) + simplified(cross**2 / tau))
 
 
-def _certified(claim: Claim, exact_roots: bool, deadline: Deadline) -> Certificate:
-    statement = parse_claim(claim)
-    arguments = decide(implication_of(statement), deadline, exact_roots=exact_roots).arguments
-    if arguments is None:
-        raise UndecidedError("the closed form fails at some parameters; restrict them with given")
+def _certified(claim: Claim, reduction: Reduction, deadline: Deadline) -> RateCertificate:
+    offset = _offset_above_the_limit(claim, reduction.blocks[0]) if claim.family == "sgd-moment" else None
+    statement = parse_claim(holding := holding_claim(claim, offset))
+    fault = "it fails at some parameters; restrict them with given"
+    arguments = prove(implication_of(statement), deadline, fault, exact_roots=len(reduction.metric) == 1)
     start = witness(statement.variables, statement.hypotheses, deadline, statement.whole)
-    return Certificate(claim, start, arguments, prove_claim_defined(statement, deadline))
+    bound = Certificate(holding, start, arguments, prove_claim_defined(statement, deadline))
+    fault = "nothing attains it at some parameters"
+    return RateCertificate(claim, bound, prove(attainment(parse_claim(claim)), deadline, fault))
 
 
-def find_rate(claim: Claim, deadline: Deadline) -> tuple[Expr, Certificate, str | None]:
-    """A quadratic loss or a one-state MDP attains the factor; the certificate shows that it suffices."""
+def find_rate(claim: Claim, deadline: Deadline) -> RateCertificate:
     claim = replace(claim, when=None, rate="0", offset=None, contracts=False)
-    statement, formula, note = parse_claim(claim), None, None
-    try:
-        with deadline.watching():
-            validate(statement, deadline)
-            reduction = reduce_claim(statement)
-            first, second = (_least_rate(block, reduction.metric) for block in reduction.blocks)
-            formula = _larger(first, second, statement, deadline)
-            claim = replace(claim, rate=text(formula))
-            if claim.family == "sgd-moment":
-                claim = _near_the_limit(claim, formula, reduction.blocks[0])
-                note = (
-                    f"a limit: for every {claim.when}, the rate {claim.rate} holds with offset {claim.offset}"
-                )
-            certificate = _certified(claim, len(reduction.metric) == 1, deadline)
-    except NO_DECISION as error:
-        guess = f"the rate seems to be {text(formula)}, but that is not proved: " if formula else ""
-        raise UndecidedError(f"{guess}{error}") from None
-    return formula, certificate, note
+    statement = parse_claim(claim)
+    with deadline.watching():
+        validate(statement, deadline)
+        reduction = reduce_claim(statement)
+        first, second = (_least_rate(block, reduction.metric) for block in reduction.blocks)
+        formula = text(_larger(first, second, statement, deadline))
+        try:
+            return _certified(replace(claim, rate=formula), reduction, deadline)
+        except NO_DECISION as error:
+            raise UndecidedError(f"the rate seems to be {formula}, but that is not proved: {error}") from None

@@ -5,27 +5,53 @@ Two certificates settle it: the claim holds up to it, and its conditions fail ev
 at which either is false joins the samples.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.checker import implication_of
-from stepcert_proofs.kernel.context import Implication, alternatives
-from stepcert_proofs.kernel.polynomials import Poly, key
+from stepcert_proofs.kernel.polynomials import Poly, key, opaque_ratios
 from stepcert_proofs.kernel.proofs import Certificate
 from stepcert_proofs.kernel.reduction import reduce_claim
 from stepcert_proofs.kernel.replay import Replay
+from stepcert_proofs.kernel.steps import (
+    StepCertificate,
+    necessity,
+    positivity,
+    side_conditions,
+    terms_at_any_step,
+)
 from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.exact import Point, describe
-from stepcert_proofs.language.expressions import ZERO, Expr, all_of, conjuncts, names, replaced
-from stepcert_proofs.language.statement import ETA, parse_claim
+from stepcert_proofs.language.expressions import ZERO, Expr, all_of, conjuncts, names, replaced, symbol
+from stepcert_proofs.language.statement import ETA, Statement, parse_claim
 from stepcert_proofs.notation.printing import text
-from stepcert_proofs.search.bounds import BoundWriter, StepBound
-from stepcert_proofs.search.decide import NO_DECISION, UndecidedError, decide, find_point, sampled_points
+from stepcert_proofs.notation.simplifying import shortest
+from stepcert_proofs.search.bounds import BoundWriter, Candidate
+from stepcert_proofs.search.decide import (
+    NO_DECISION,
+    Decision,
+    UndecidedError,
+    decide,
+    find_point,
+    prove,
+    sampled_points,
+)
+from stepcert_proofs.search.no_bound import NoBound, no_bound
 from stepcert_proofs.search.refutation import counterexample_at
-from stepcert_proofs.search.thresholds import Thresholds, in_words
-from stepcert_proofs.search.validation import hazards, prove_claim_defined, validate, witness
+from stepcert_proofs.search.squares import discriminants
+from stepcert_proofs.search.thresholds import Stretch, Thresholds
+from stepcert_proofs.search.univariate import coefficients
+from stepcert_proofs.search.validation import (
+    hazards,
+    prove_claim_defined,
+    prove_defined,
+    require_eta_as_the_step,
+    validate,
+    witness,
+)
 from stepcert_proofs.search.verify import require_bound
 
 _FIRST_SAMPLES = 6
@@ -33,15 +59,33 @@ _MOST_CANDIDATES = 8
 
 
 @dataclass(frozen=True)
-class FoundStep:
-    steps: StepBound
-    certificate: Certificate
+class Largest:
+    certificate: StepCertificate
     beyond: Replay | None
-    note: str | None
 
 
-def _fixes_a_parameter(condition: Expr) -> bool:
-    return condition.op == "==" and condition.args[0].op == "symbol" and not names(condition.args[1])
+@dataclass(frozen=True)
+class Sufficient:
+    """A bound that is proved to suffice, and why it is not proved to be the largest."""
+
+    certificate: Certificate
+    reason: str
+
+
+class _NoIntervalError(Exception):
+    def __init__(self, parameters: Point, stretches: list[Stretch]) -> None:
+        self.parameters, self.stretches = parameters, stretches
+
+
+def _fixed(conditions: Iterable[Expr]) -> dict[Expr, Expr]:
+    """The parameters that a linear equation, such as 2*b == 1, sets to a number."""
+    found = {}
+    for left, right in (c.args for c in conditions if c.op == "==" and len(names(c)) == 1):
+        ratios, name = opaque_ratios(left, right), symbol(*names(left, right))
+        constant, *rest = coefficients(ratios.ratio(left - right)[0], 0)
+        if len(rest) == 1 and not names(value := shortest(ratios, -constant, rest[0])):
+            found[name] = value
+    return found
 
 
 class _Finder:
@@ -56,8 +100,7 @@ class _Finder:
         self.interior = all_of([self.domain, *(Expr("<", *edge.args) for edge in self.edges)])
         self.first = witness(statement.variables, self.interior, deadline, statement.whole)
         self.valid = all_of([*reduce_claim(statement).block_conditions, *self.limits])
-        fixed = {c.args[0]: c.args[1] for c in self.domain.args if _fixes_a_parameter(c)}
-        self.thresholds = Thresholds(replaced(self.valid, fixed).args, deadline)
+        self.thresholds = Thresholds(replaced(self.valid, _fixed(self.domain.args)).args, deadline)
         self.writer = BoundWriter(self.thresholds.ratios, self.domain, self.first, deadline)
         self.ends: dict[str, Poly] = {}
         self.beyond: Replay | None = None
@@ -81,10 +124,7 @@ class _Finder:
         stretches = self.thresholds.stretches(parameters)
         valid = [stretch.valid for stretch in stretches]
         if not valid[0] or valid != sorted(valid, reverse=True):
-            raise UndecidedError(
-                f"the valid steps are no interval from 0: at {describe(parameters)}, {in_words(stretches)}; "
-                "ask for another rate, or exclude such parameters with given"
-            )
+            raise _NoIntervalError(parameters, stretches)
         if all(valid):
             return False
         failing = stretches[valid.index(False)]
@@ -96,7 +136,7 @@ class _Finder:
         self.ends[key(end)] = end
         return True
 
-    def settle(self) -> FoundStep:
+    def settle(self) -> Largest | Sufficient:
         statement = self.statement
         samples = islice(sampled_points(statement.variables, self.interior, statement.whole), _FIRST_SAMPLES)
         for sample in sorted(samples, key=lambda point: len(describe(point))) or [self.first]:
@@ -105,10 +145,11 @@ class _Finder:
             return self.refine(strict=statement.contracts)
         # A side condition on η may end the steps first, and may leave its end point in or out.
         with suppress(UndecidedError):
-            return self.refine(strict=True)
+            if isinstance(found := self.refine(strict=True), Largest):
+                return found
         return self.refine(strict=False)
 
-    def refine(self, strict: bool) -> FoundStep:
+    def refine(self, strict: bool) -> Largest | Sufficient:
         for _ in range(_MOST_CANDIDATES):
             steps = self.writer.bound(self.ends.values(), strict)
             outcome = self.gap(steps) or self.suffices(steps)
@@ -117,18 +158,18 @@ class _Finder:
             if not self.learn(point := outcome):
                 break
         raise UndecidedError(
-            f"no single closed form fits all parameters: {steps.text} does not at {describe(point)}; "
-            "narrow them with given"
+            f"no single closed form was found for all parameters: {steps.text} seems not to fit at "
+            f"{describe(point)}; narrow them with given"
         )
 
-    def gap(self, steps: StepBound) -> Point | None:
+    def gap(self, steps: Candidate) -> Point | None:
         """Parameters at which the bound is undefined or admits no step."""
         faults = [*hazards(steps.condition), *(Expr("<=", part, ZERO) for part in steps.positive)]
         variables = self.statement.variables
         points = (find_point(variables, all_of([self.domain, fault]), self.deadline) for fault in faults)
         return next(filter(None, points), None)
 
-    def suffices(self, steps: StepBound) -> Certificate | Point:
+    def suffices(self, steps: Candidate) -> Certificate | Point:
         claim = replace(self.claim, when=text(steps.condition) or None)
         bounded = parse_claim(claim)
         decision = decide(implication_of(bounded), self.deadline, bounded.whole, bounded.hints)
@@ -138,32 +179,43 @@ class _Finder:
         start = witness(bounded.variables, bounded.hypotheses, self.deadline, bounded.whole)
         return Certificate(claim, start, decision.arguments, prove_claim_defined(bounded, self.deadline))
 
-    def point_past(self, steps: StepBound, domain: Expr) -> Point | None:
-        """Parameters at which a step past the bound is valid, or None by a certificate."""
-        goals = alternatives(steps.condition)[0]
-        implication = Implication(self.statement.variables, all_of([domain, self.valid]), goals)
-        return decide(implication, self.deadline, self.statement.whole).point if goals else None
-
-    def largest(self, steps: StepBound, certificate: Certificate) -> FoundStep:
-        notes = ["where the denominator is 0, every step is valid"] if steps.may_be_infinite else []
+    def largest(self, steps: Candidate, bound: Certificate) -> Largest | Sufficient:
+        statement, deadline = parse_claim(bound.claim), self.deadline
+        edges: tuple[int, ...] = ()
         try:
-            if edge := self.point_past(steps, self.domain):
-                if point := self.point_past(steps, self.interior):
-                    self.learn(point)
-                    raise UndecidedError(
-                        f"a longer step is valid too at {describe(point)}; narrow the parameters with given"
-                    )
-                where = " or ".join(text(Expr("==", *part.args)) for part in self.edges)
-                notes.append(f"some longer steps are valid, but only where {where}, as at {describe(edge)}")
+            decision = self.necessary(statement, edges)
+            if (exception := decision.point) is not None and self.edges:
+                edges = tuple(i for i, side in enumerate(side_conditions(statement)) if side in self.edges)
+                decision = self.necessary(statement, edges)
+            if decision.arguments is None:
+                assert decision.point is not None
+                self.learn(decision.point)
+                raise UndecidedError(
+                    f"a longer step seems valid at {describe(decision.point)}; exclude that with given"
+                )
+            terms = terms_at_any_step(statement)
+            defined = prove_defined(statement.variables, *terms, deadline, discriminants(statement))
+            signs = positivity(statement, steps.finite)
+            positive = prove(signs, deadline, "it may allow no step") if signs.goals else ()
         except NO_DECISION as error:
-            raise UndecidedError(
-                f"{steps.text} is proved to suffice, but not to be the limit: {error}"
-            ) from None
-        note = "; ".join(notes) or None
-        return FoundStep(steps, certificate, self.beyond, note)
+            return Sufficient(bound, str(error))
+        certificate = StepCertificate(
+            bound, defined, edges, exception, decision.arguments, steps.finite, positive
+        )
+        return Largest(certificate, self.beyond)
+
+    def necessary(self, statement: Statement, edges: tuple[int, ...]) -> Decision:
+        """Arguments that no step past the bound is valid, or parameters at which one is."""
+        implication = necessity(statement, edges)
+        return decide(implication, self.deadline, statement.whole) if implication.goals else Decision(())
 
 
-def find_sharpest(claim: Claim, deadline: Deadline) -> FoundStep:
+def find_sharpest(claim: Claim, deadline: Deadline) -> Largest | Sufficient | NoBound:
     require_bound(claim)
+    free = replace(claim, when=None)
     with deadline.watching():
-        return _Finder(replace(claim, when=None), deadline).settle()
+        try:
+            return _Finder(free, deadline).settle()
+        except _NoIntervalError as error:
+            require_eta_as_the_step(parse_claim(claim))
+            return no_bound(free, error.parameters, error.stretches, deadline)

@@ -45,13 +45,11 @@ def _rational(value: Number) -> fmpq:
     return fmpq(*Fraction(value if isinstance(value, Fraction) else str(value.evalf(60))).as_integer_ratio())
 
 
-def _short_decimal_between(low: float, high: float) -> Fraction:
-    middle = Fraction(low + high) / 2
-    return next(
-        near
-        for digits in range(400)
-        if low < (near := round(middle, digits)) < high and near > low * (1 + _SAME_ROOT / 4)
-    )
+def short_decimal_between(low: float, high: float) -> Fraction:
+    """Clear of both ends, which are rounded: the float 0.1 lies above the root 1/10."""
+    middle, margin = Fraction(low + high) / 2, _SAME_ROOT / 4
+    rounded = (round(middle, digits) for digits in range(400))
+    return next((near for near in rounded if low * (1 + margin) < near < high * (1 - margin)), middle)
 
 
 class Thresholds:
@@ -98,22 +96,7 @@ class Thresholds:
         found = []
         for start, end in pairwise([0.0, *sorted(roots), None]):
             assert start is not None
-            inside = _short_decimal_between(start, min(end or inf, 1.2 * start or 2))
+            inside = short_decimal_between(start, min(end or inf, 1.2 * start or 2))
             valid = holds(self.condition, {**parameters, "eta": inside})
             found.append(Stretch(start, end, inside, valid, roots[end] if end else []))
         return found
-
-
-def in_words(stretches: Sequence[Stretch]) -> str:
-    ranges: list[list[float | None]] = []
-    for stretch in (s for s in stretches if s.valid):
-        if ranges and ranges[-1][1] == stretch.start:
-            ranges[-1][1] = stretch.end
-        else:
-            ranges.append([stretch.start, stretch.end])
-    words = [f"from {start:.6g} {'on' if end is None else f'to {end:.6g}'}" for start, end in ranges]
-    return (
-        f"the valid steps run {' and '.join(words)}"
-        if words
-        else "no range of steps is valid, though a single step may be"
-    )

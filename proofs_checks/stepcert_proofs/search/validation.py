@@ -9,8 +9,8 @@ from stepcert_proofs.kernel.defined import Named, definedness, operand_of, requi
 from stepcert_proofs.kernel.proofs import Arguments
 from stepcert_proofs.kernel.reduction import reduce_claim
 from stepcert_proofs.language.exact import Point, describe, evaluate, holds, is_whole
-from stepcert_proofs.language.expressions import ONE, ZERO, Expr, all_of, names
-from stepcert_proofs.language.statement import Statement
+from stepcert_proofs.language.expressions import ONE, ZERO, Expr, all_of, conjuncts, names
+from stepcert_proofs.language.statement import ETA, Statement
 from stepcert_proofs.notation.printing import text, worded
 from stepcert_proofs.notation.simplifying import simplified
 from stepcert_proofs.search.decide import decide, find_point, sampled_points
@@ -109,3 +109,19 @@ def validate(statement: Statement, deadline: Deadline) -> tuple[Point, tuple[Arg
                 "add norm2 terms until it covers every state vector, or restrict the parameters"
             )
     return point, defined
+
+
+def require_eta_as_the_step(statement: Statement) -> None:
+    """For a claim that fails: refuse it if it leaves eta free, and bounds a name that the step never uses."""
+    stated = [
+        part for part in conjuncts(all_of([statement.when, statement.given])) if part != Expr("<", ZERO, ETA)
+    ]
+    named = names(*stated, statement.rate, statement.offset)
+    used = names(statement.domain, statement.distance, *statement.update.values())
+    idle = [name for name in named if name not in used and name != statement.rate.name]
+    if idle and "eta" not in named and "eta" in names(*statement.update.values()):
+        raise InputError(
+            f"the step size is eta, which the claim leaves free, and {idle[0]} plays no part in the step; "
+            f'if {idle[0]} is your step size, call it eta, or set step_size = "{idle[0]}" in a claim of the '
+            "family lemma"
+        )

@@ -12,7 +12,7 @@ from stepcert_proofs.language.expressions import ZERO, Expr, all_of
 from stepcert_proofs.language.statement import Statement, parse_claim
 from stepcert_proofs.search.decide import NO_DECISION, UndecidedError, decide
 from stepcert_proofs.search.refutation import counterexample_at
-from stepcert_proofs.search.validation import validate
+from stepcert_proofs.search.validation import require_eta_as_the_step, validate
 from stepcert_theory.errors import InputError
 
 _SECONDS_FOR_A_BETTER_EXAMPLE = 0.5
@@ -44,6 +44,7 @@ def decide_claim(claim: Claim, deadline: Deadline) -> Certificate | Replay:
     if decision.arguments is not None:
         return Certificate(claim, witness, decision.arguments, defined)
     assert decision.point is not None
+    require_eta_as_the_step(statement)
     if not (example := counterexample_at(statement, decision.point)):
         raise UndecidedError(
             f"the proof fails at {describe(decision.point)}, but no instance there breaks the claim; "

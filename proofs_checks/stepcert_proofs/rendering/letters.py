@@ -1,0 +1,40 @@
+"""The letters that a printed proof brings in, each chosen so that the claim does not use it."""
+
+from collections.abc import Iterable
+from itertools import count
+from string import Template
+
+from stepcert_proofs.language.expressions import Expr, symbol
+from stepcert_proofs.language.statement import Statement
+from stepcert_proofs.notation import printing
+from stepcert_proofs.rendering.lines import Math
+
+
+class Letters:
+    def __init__(self, taken: Iterable[str]) -> None:
+        # By their look in LaTeX, where h1 and h_1 are the same.
+        self._taken = {printing.latex(symbol(name)) for name in taken}
+
+    @classmethod
+    def of(cls, statement: Statement) -> Letters:
+        return cls([*statement.variables, *statement.update])
+
+    def __getitem__(self, letter: str) -> Expr:
+        """The letter, with an index if it is taken."""
+        options = (symbol(f"{letter}{index or ''}") for index in count())
+        return next(option for option in options if printing.latex(option) not in self._taken)
+
+    def are_free(self, *letters: str) -> bool:
+        return all(self[letter].name == letter for letter in letters)
+
+    def text(self, template: str) -> str:
+        """With a letter in place of each $h or ${h}."""
+        pattern = Template(template)
+        return pattern.substitute({letter: self[letter].name for letter in pattern.get_identifiers()})
+
+    def math(self, text: str, latex: str) -> Math:
+        pattern = Template(latex)
+        written = {letter: printing.latex(self[letter]) for letter in pattern.get_identifiers()}
+        # Braces let a letter with an index take another.
+        grouped = {letter: f"{{{form}}}" if "_" in form else form for letter, form in written.items()}
+        return Math(self.text(text), pattern.substitute(grouped))
