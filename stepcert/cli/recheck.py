@@ -1,4 +1,4 @@
-"""`stepcert recheck`: a saved certificate, checked with no solver."""
+"""`stepcert recheck`: a saved certificate, checked in exact arithmetic."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +15,7 @@ def recheck(
     time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check a saved certificate with no solver."""
+    """Check a saved certificate in exact arithmetic."""
     from stepcert import claims
 
     outcome = claims.recheck(certificate, time_limit=time_limit)

@@ -194,3 +194,9 @@ def test_valid_steps_that_the_search_overlooks_are_not_denied(monkeypatch, searc
     monkeypatch.setattr(sharpest, "no_bound", blind)
     found = run("gap")
     assert "no step is valid" not in str(found) and not found.certificates
+
+
+@pytest.mark.parametrize(("name", "module"), [("rate", rate), ("step", sharpest)])
+def test_an_answer_to_another_question_is_caught(monkeypatch, name, module):
+    monkeypatch.setattr(module, "replace", lambda claim, **keys: replace(claim, given="eta < 1/2", **keys))
+    assert run(name).verdict == "undecided"

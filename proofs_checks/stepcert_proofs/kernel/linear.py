@@ -26,6 +26,8 @@ class Linear:
         return self + -other
 
     def __rmul__(self, scalar: Expr) -> Linear:
+        if scalar is ONE:
+            return self
         return Linear({name: scalar * coefficient for name, coefficient in self.terms.items()})
 
     def __truediv__(self, scalar: Expr) -> Linear:
@@ -33,6 +35,9 @@ class Linear:
 
 
 def combination(summands: Iterable[Linear]) -> Linear:
+    summands = [summand for summand in summands if summand.terms]
+    if len(summands) == 1:
+        return summands[0]
     gathered: dict[Hashable, list[Expr]] = {}
     for summand in summands:
         for name, coefficient in summand.terms.items():

@@ -13,7 +13,9 @@ type Point = Mapping[str, Number]
 
 
 def sign(value: Number) -> int:
-    if not isinstance(value, Fraction | int):
+    if isinstance(value, Fraction | int):
+        value = value.numerator
+    else:
         from sympy import Dummy, PrecisionExhausted, minimal_polynomial
 
         try:

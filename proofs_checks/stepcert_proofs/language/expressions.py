@@ -41,7 +41,7 @@ class Expr:
         return self._hash
 
     def __eq__(self, other: object) -> bool:
-        return (
+        return self is other or (
             isinstance(other, Expr)
             and self._hash == other._hash
             and (self.op, self.name, self.value, self.args) == (other.op, other.name, other.value, other.args)

@@ -1,6 +1,6 @@
 """The smallest rate that one step obeys."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -60,8 +60,9 @@ def tight_rate(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> TightRat
     deadline = Deadline(time_limit)
     try:
         certificate = find_rate(claim, deadline)
+        asked = replace(claim, when=None, rate=certificate.claim.rate, offset=None, contracts=False)
         with deadline.watching():
-            check_rate(certificate)
+            check_rate(replace(certificate, claim=asked))
     except NO_DECISION as error:
         return TightRate(claim.label, Verdict.UNDECIDED, note=str(error))
     holding, note = parse_claim(certificate.bound.claim), None

@@ -1,6 +1,6 @@
 """The largest step size that gives a rate."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -113,12 +113,17 @@ def sharpest_step(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> Sharp
     try:
         found = find_sharpest(claim, deadline)
         with deadline.watching():
-            if isinstance(found, Largest):
-                return _largest(claim.label, found)
-            return (
-                _no_bound(claim.label, found)
-                if isinstance(found, NoBound)
-                else _sufficient(claim.label, found)
+            match found:
+                case Largest():
+                    outcome = _largest(claim.label, found)
+                case Sufficient():
+                    outcome = _sufficient(claim.label, found)
+                case NoBound():
+                    outcome = _no_bound(claim.label, found)
+        for certificate in outcome.certificates:
+            require(
+                replace(certificate.claim, when=claim.when) == claim, "a certificate is for another claim"
             )
     except NO_DECISION as error:
         return SharpestStep(claim.label, Verdict.UNDECIDED, note=str(error))
+    return outcome

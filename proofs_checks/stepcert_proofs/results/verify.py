@@ -1,9 +1,10 @@
 """The verdict on one claim."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT, Deadline
+from stepcert_proofs.kernel.checker import check_certificate
 from stepcert_proofs.kernel.proofs import Certificate
 from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.statement import parse_claim
@@ -100,8 +101,12 @@ class Result:
 
 
 def verify_claim(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> Result:
+    deadline = Deadline(time_limit)
     try:
-        found = decide_claim(claim, Deadline(time_limit))
+        found = decide_claim(claim, deadline)
+        if isinstance(found, Certificate):
+            with deadline.watching():
+                check_certificate(replace(found, claim=claim))
     except NO_DECISION as error:
         return Result(claim, Verdict.UNDECIDED, reason=str(error))
     if isinstance(found, Certificate):

@@ -108,8 +108,12 @@ def decide(
     hints: Sequence[Expr] = (),
     exact_roots: bool = True,
     squares: Sequence[Squares] = (),
+    checked: bool = True,
 ) -> Decision:
-    """Without `exact_roots`, a square root is only bounded from below, and no counterexample is sought."""
+    """Without `exact_roots`, a square root is only bounded from below, and no counterexample is sought.
+
+    Turn `checked` off only for arguments that go into a certificate which the kernel checks as a whole.
+    """
     decider = _Decider(implication, deadline, whole, exact_roots)
     decider.squares, ratios = squares, implication.ratios()
     decider.search.hints = [ratios.ratio(h)[0] for h in hints if not h.branches and _within(h, ratios.known)]
@@ -118,7 +122,8 @@ def decide(
         for depth, seconds in _ROUNDS:
             if decider.prove(depth):
                 arguments = decider.tree.arguments()
-                check_implication(implication, arguments)
+                if checked:
+                    check_implication(implication, arguments)
                 return Decision(arguments=arguments)
             if exact_roots and (point := decider.refute(seconds)) is not None:
                 return Decision(point=point)
@@ -169,7 +174,7 @@ def follows_directly(implication: Implication, deadline: Deadline) -> bool:
 
 
 def prove(implication: Implication, deadline: Deadline, fault: str, exact_roots: bool = True) -> Arguments:
-    """Arguments for what should be true; `fault` says what it means if it is not."""
-    if (arguments := decide(implication, deadline, exact_roots=exact_roots).arguments) is None:
+    """Arguments, not yet checked, for what should be true; `fault` says what it means if it is not."""
+    if (arguments := decide(implication, deadline, exact_roots=exact_roots, checked=False).arguments) is None:
         raise UndecidedError(fault)
     return arguments

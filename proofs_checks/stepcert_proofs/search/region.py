@@ -8,11 +8,11 @@ from stepcert_proofs.kernel.context import Fact
 from stepcert_proofs.kernel.polynomials import Poly, key
 from stepcert_proofs.search import proved
 from stepcert_proofs.search.proved import Proved
-from stepcert_proofs.search.samples import Sample, satisfies, satisfying
+from stepcert_proofs.search.samples import Sample, Sieve, satisfies
 
 
 class Region:
-    def __init__(self, facts: Iterable[Proved], pool: list[Sample]) -> None:
+    def __init__(self, facts: Iterable[Proved], pool: list[Sample], sieve: Sieve | None = None) -> None:
         self.by_key: dict[str, Proved] = {}
         for fact in facts:
             old = self.by_key.get(name := key(fact.poly))
@@ -20,12 +20,13 @@ class Region:
                 self.by_key[name] = fact
         self.facts = list(self.by_key.values())
         self.pool = pool  # shared by all regions of a search, and growing
+        self._sieve = sieve or Sieve()
         self.memo: dict[object, Any] = {}
         self._samples: list[Sample] = []
         self._sifted = 0
 
     def having(self, facts: Iterable[Proved]) -> Region:
-        return Region(facts, self.pool)
+        return Region(facts, self.pool, self._sieve)
 
     @property
     def plain(self) -> list[Fact]:
@@ -34,7 +35,9 @@ class Region:
     @property
     def samples(self) -> list[Sample]:
         if self._sifted < len(self.pool):
-            self._samples += satisfying(self.pool[self._sifted :], self.plain)
+            self._samples += self._sieve.sifted(
+                self.pool, self._sifted, zip(self.by_key, self.plain, strict=True)
+            )
             self._sifted = len(self.pool)
         return self._samples
 

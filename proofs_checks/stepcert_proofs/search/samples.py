@@ -26,3 +26,20 @@ def satisfies(sample: Sample, fact: Fact) -> bool:
 
 def satisfying(samples: Iterable[Sample], facts: Sequence[Fact]) -> list[Sample]:
     return [sample for sample in samples if all(satisfies(sample, fact) for fact in facts)]
+
+
+class Sieve:
+    """Remembers which samples of one pool meet each fact, since regions share most of their facts."""
+
+    def __init__(self) -> None:
+        self._tried_and_met: dict[tuple[str, bool], tuple[set[int], set[int]]] = {}
+
+    def sifted(self, pool: Sequence[Sample], start: int, facts: Iterable[tuple[str, Fact]]) -> list[Sample]:
+        """The samples from `start` on that meet all facts, each given with its key."""
+        left = set(range(start, len(pool)))
+        for name, fact in facts:
+            tried, met = self._tried_and_met.setdefault((name, fact.strict), (set(), set()))
+            met.update([i for i in left - tried if satisfies(pool[i], fact)])
+            tried |= left
+            left &= met
+        return [pool[i] for i in sorted(left)]

@@ -172,7 +172,7 @@ class _Finder:
     def suffices(self, steps: Candidate) -> Certificate | Point:
         claim = replace(self.claim, when=text(steps.condition) or None)
         bounded = parse_claim(claim)
-        decision = decide(implication_of(bounded), self.deadline, bounded.whole, bounded.hints)
+        decision = decide(implication_of(bounded), self.deadline, bounded.whole, bounded.hints, checked=False)
         if decision.point is not None:
             return decision.point
         assert decision.arguments is not None
@@ -194,7 +194,9 @@ class _Finder:
                     f"a longer step seems valid at {describe(decision.point)}; exclude that with given"
                 )
             terms = terms_at_any_step(statement)
-            defined = prove_defined(statement.variables, *terms, deadline, discriminants(statement))
+            defined = prove_defined(
+                statement.variables, *terms, deadline, discriminants(statement), checked=False
+            )
             signs = positivity(statement, steps.finite)
             positive = prove(signs, deadline, "it may allow no step") if signs.goals else ()
         except NO_DECISION as error:
@@ -207,7 +209,9 @@ class _Finder:
     def necessary(self, statement: Statement, edges: tuple[int, ...]) -> Decision:
         """Arguments that no step past the bound is valid, or parameters at which one is."""
         implication = necessity(statement, edges)
-        return decide(implication, self.deadline, statement.whole) if implication.goals else Decision(())
+        if not implication.goals:
+            return Decision(())
+        return decide(implication, self.deadline, statement.whole, checked=False)
 
 
 def find_sharpest(claim: Claim, deadline: Deadline) -> Largest | Sufficient | NoBound:

@@ -54,11 +54,12 @@ def prove_defined(
     values: Named,
     deadline: Deadline,
     squares: Sequence[Squares] = (),
+    checked: bool = True,
 ) -> tuple[Arguments, ...]:
     """The arguments that `check_defined` wants, or an InputError that names a point with no value."""
     found = []
     for implication in definedness(variables, conditions, values):
-        decision = decide(implication, deadline, squares=squares)
+        decision = decide(implication, deadline, squares=squares, checked=checked)
         if decision.arguments is None:
             assert decision.point is not None
             raise _undefined(implication, decision.point, [*conditions, *values], deadline)
@@ -68,7 +69,9 @@ def prove_defined(
 
 @worded()
 def prove_claim_defined(statement: Statement, deadline: Deadline) -> tuple[Arguments, ...]:
-    return prove_defined(statement.variables, *terms_of(statement), deadline, discriminants(statement))
+    return prove_defined(
+        statement.variables, *terms_of(statement), deadline, discriminants(statement), checked=False
+    )
 
 
 def witness(

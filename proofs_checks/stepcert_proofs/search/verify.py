@@ -35,12 +35,14 @@ def _with_positive_rate(statement: Statement, deadline: Deadline) -> Replay | No
 
 
 def decide_claim(claim: Claim, deadline: Deadline) -> Certificate | Replay:
-    """A checked certificate or a replay that breaks the claim. Else it raises one of NO_DECISION."""
+    """A certificate for the kernel to check, or a replay that breaks the claim. Else see NO_DECISION."""
     statement = parse_claim(claim)
     require_bound(claim)
     with deadline.watching():
         witness, defined = validate(statement, deadline)
-        decision = decide(implication_of(statement), deadline, statement.whole, statement.hints)
+        decision = decide(
+            implication_of(statement), deadline, statement.whole, statement.hints, checked=False
+        )
     if decision.arguments is not None:
         return Certificate(claim, witness, decision.arguments, defined)
     assert decision.point is not None
