@@ -58,6 +58,12 @@ def agree(found, expected):
         ),
         ("sgd-contraction", CONVEX | CONTRACTS | DECAY, 2 / (L + lam), True),
         ("sgd-contraction", CONVEX | CONTRACTS | PROXIMAL, 2 / Max(L - lam, 0), True),
+        (
+            "sgd-contraction",
+            CONVEX | CONTRACTS | PROXIMAL | {"given": "lam >= 0 and eta < 3/4"},
+            1 / Max(Rational(4, 3), (L - lam) / 2),
+            True,
+        ),
         ("sgd-contraction", CONVEX | CONTRACTS | MOMENTUM, 3 / (10 * L), True),
         (
             "sgd-contraction",

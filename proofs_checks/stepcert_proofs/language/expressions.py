@@ -6,12 +6,14 @@ SymPy would cancel (L − m)/(L − m) to 1 and so hide where it is undefined; t
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import partial
+from operator import attrgetter
 
 from stepcert_theory.errors import InputError
 
 BRANCHING = ("min", "max", "abs")
 COMPARISONS = ("<", "<=", "==")
 CONDITIONS = (*COMPARISONS, "and", "or")
+_branches = attrgetter("branches")
 
 
 class Expr:
@@ -25,7 +27,7 @@ class Expr:
 
     def __init__(self, op: str, *args: Expr, name: str = "", value: Fraction = Fraction(0)) -> None:
         self.op, self.args, self.name, self.value = op, args, name, value
-        self.branches: bool = op in BRANCHING or any(arg.branches for arg in args)
+        self.branches: bool = op in BRANCHING or any(map(_branches, args))
         self._hash = hash((op, args, name, value.numerator, value.denominator))
 
     def __repr__(self) -> str:
@@ -119,18 +121,17 @@ def conjuncts(condition: Expr) -> list[Expr]:
 
 def parts(*expressions: Expr) -> Iterator[Expr]:
     """Each distinct subexpression once, inner ones first."""
-    seen: set[Expr] = set()
+    found: dict[Expr, None] = {}
 
-    def visit(expr: Expr) -> Iterator[Expr]:
-        seen.add(expr)
-        for arg in expr.args:
-            if arg not in seen:
-                yield from visit(arg)
-        yield expr
+    def visit(siblings: Iterable[Expr]) -> None:
+        for expr in siblings:
+            if expr not in found:
+                if expr.args:
+                    visit(expr.args)
+                found[expr] = None
 
-    for expr in expressions:
-        if expr not in seen:
-            yield from visit(expr)
+    visit(expressions)
+    return iter(found)
 
 
 def names(*expressions: Expr) -> list[str]:

@@ -54,7 +54,7 @@ from stepcert_proofs.search.validation import (
 )
 from stepcert_proofs.search.verify import require_bound
 
-_FIRST_SAMPLES = 6
+_FIRST_SAMPLES = 4
 _MOST_CANDIDATES = 8
 
 
