@@ -11,24 +11,59 @@ from stepcert.cli.options import JsonFlag
 from stepcert.cli.output import ExitCode, print_json
 from stepcert_numerics.saving import require_writable_plot, save_figure
 
+# How to read a table, where it could be read in two ways.
+Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the first row holds names.")]
+DecimalMark = Annotated[str | None, Option(metavar="MARK", help="The decimal mark: a point or a comma.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook. By default, the first.")]
+
 
 def infer(
-    file: Annotated[str, Argument(help="The iterates, a row a step: CSV or .npy, or - for standard input.")],
+    files: Annotated[
+        list[str],
+        Argument(
+            help="The iterates, a row a step, or - for standard input. Several files are several chains."
+        ),
+    ],
     method: Annotated[
-        str, Option(help="random-scaling, spectral-variance or batch-means.")
-    ] = "random-scaling",
+        str | None,
+        Option(
+            help="random-scaling (the paper's plain interval), spectral-variance or batch-means. "
+            "By default, random scaling that is widened where the run is short."
+        ),
+    ] = None,
     level: Annotated[float, Option(help="The confidence level, between 0 and 1.")] = 0.95,
     width: Annotated[int | None, Option(help="The lag window or the batch size, in steps.")] = None,
-    burn_in: Annotated[int, Option(help="Leave out this many first steps.")] = 0,
+    burn_in: Annotated[int, Option(help="Leave out this many first steps of each chain.")] = 0,
     column: Annotated[list[str] | None, Option(help="Use only this column. May be repeated.")] = None,
     contrast: Annotated[
         list[str] | None, Option(help="Report a combination such as 'a - b' instead. May be repeated.")
     ] = None,
     joint: Annotated[bool, Option("--joint", help="Also give the joint region.")] = False,
-    extrapolate: Annotated[
-        str | None,
-        Option(metavar="FILE", help="A run at twice the step size, to cancel a smooth problem's bias."),
+    sample_size: Annotated[
+        int | None,
+        Option(
+            metavar="N", help="The run drew with replacement from N rows: give intervals for the population."
+        ),
     ] = None,
+    draws_per_row: Annotated[
+        int | None,
+        Option(metavar="K", help="With --sample-size: the batch size times the steps per logged row."),
+    ] = None,
+    extrapolate: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE",
+            help="A run at twice the step size, to cancel a smooth problem's bias. One a chain.",
+        ),
+    ] = None,
+    chain: Annotated[list[str] | None, Option(metavar="COLUMN", help="It tells chains apart.")] = None,
+    by: Annotated[list[str] | None, Option(metavar="COLUMN", help="It tells metrics apart.")] = None,
+    one_run: Annotated[
+        bool, Option("--one-run", help="Take the rows as one run, whatever their counters and labels say.")
+    ] = False,
+    header: Header = None,
+    decimal: DecimalMark = None,
+    sheet: Sheet = None,
     plot: Annotated[Path | None, Option(help="Draw the running means to this .png, .svg or .pdf.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -38,14 +73,19 @@ def infer(
     require_writable_plot(plot)
     options: dict[str, Any] = {"method": method, "level": level, "width": width, "burn_in": burn_in}
     options |= {"columns": column, "contrasts": contrast or None, "joint": joint, "history": bool(plot)}
+    options |= {"sample_size": sample_size, "draws_per_row": draws_per_row, "chain": chain, "by": by}
+    options |= {"one_run": one_run, "header": header, "decimal": decimal, "sheet": sheet}
+    runs, doubled = (
+        [name if name == "-" else Path(name) for name in names] for names in (files, extrapolate or ())
+    )
     # The result prints its warnings itself.
     with warnings.catch_warnings(action="ignore", category=inference.IntervalWarning):
         result = (
-            inference.extrapolate(file, extrapolate, **options)
+            inference.extrapolate(runs, doubled, **options)
             if extrapolate
-            else inference.infer(file, **options)
+            else inference.infer(runs, **options)
         )
-    if joint:
+    if joint and not result.without_interval:
         _ = result.region  # refused here if there can be none, before anything is written
     if plot:
         save_figure(result.plot(), plot)
@@ -53,5 +93,5 @@ def infer(
         print_json(result.to_json())
     else:
         typer.echo(result.to_text())
-    if "negative" in result.status:
+    if result.without_interval:
         raise typer.Exit(ExitCode.UNDECIDED)

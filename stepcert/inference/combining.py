@@ -1,73 +1,101 @@
 """Linear combinations of a run's columns (contrasts), and of two runs (extrapolation)."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stepcert.reading.columns import TableStream, find_column
+from stepcert.inference.series import Series, column_order
+from stepcert.reading.columns import find_column
 from stepcert_numerics.intervals.checking import check_weights, refuse_non_finite
 from stepcert_numerics.intervals.sums import Floats, Rows
-from stepcert_theory.errors import InputError, listed
+from stepcert_theory.errors import InputError
 
 Contrasts = str | Sequence[str] | Mapping[str, str | ArrayLike] | ArrayLike
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
 
-def contrasted(table: TableStream, contrasts: Contrasts) -> TableStream:
-    named = _named(contrasts, len(table.names))
-    weights = np.concatenate([_weights(contrast, table.names) for contrast in named.values()])
+def contrasted(series: Series, contrasts: Contrasts, burn_in: int) -> Series:
+    named = _named(contrasts, len(series.names))
+    weights = np.concatenate([_weights(contrast, series.names) for contrast in named.values()])
     if len(weights) != len(named):
         raise InputError("each named contrast must be one row of weights")
 
-    def blocks() -> Iterator[Rows]:
+    def blocks() -> Iterator[tuple[str, Rows]]:
         origin = None
-        for rows in _finite(table):
+        for chain, rows in _finite(series, burn_in):
             origin = rows[0].astype(float) if origin is None else origin
             # About an origin, so that an offset which the columns share cancels exactly.
-            yield (rows - origin) @ weights.T + weights @ origin
+            yield chain, (rows - origin) @ weights.T + weights @ origin
 
-    return replace(table, names=list(named), blocks=blocks())
+    return Series(list(named), blocks())
 
 
-def extrapolated(run: TableStream, at_double_step: TableStream) -> TableStream:
+def extrapolated(run: Series, at_double_step: Series, burn_in: int) -> Series:
     """2θₜ(η) − θₜ(2η). Taken step by step, its interval holds whether or not the runs share their noise."""
-    if sorted(run.names) != sorted(at_double_step.names):
+    bias_sums = np.zeros(len(run.names))
+
+    def blocks() -> Iterator[tuple[str, Rows]]:
+        for chain, one, other in _paired(_finite(run, burn_in), _finite(at_double_step, burn_in), burn_in):
+            excess = np.subtract(other, one, dtype=float)
+            bias_sums[:] += excess.sum(axis=0)
+            yield chain, one - excess
+
+    return Series(run.names, blocks(), bias_sums)
+
+
+def reordered(series: Series, names: list[str]) -> Series:
+    order = column_order(series.names, names, "the runs")
+    if series.names == names:
+        return series
+    return Series(names, ((chain, rows.take(order, axis=1)) for chain, rows in series.blocks))
+
+
+def _paired(
+    ones: Iterator[tuple[str, Rows]], others: Iterator[tuple[str, Rows]], burn_in: int
+) -> Iterator[tuple[str, Rows, Rows]]:
+    """The same steps of both. Chains pair up in the order in which they appear."""
+    waiting: tuple[dict[str, deque[Rows]], ...] = ({}, {})
+    streams, seen, paired = {0: ones, 1: others}, [0, 0], 0
+    while streams:
+        side = min(streams, key=seen.__getitem__)
+        if (block := next(streams[side], None)) is None:
+            del streams[side]
+            continue
+        waiting[side].setdefault(block[0], deque()).append(block[1])
+        seen[side] += len(block[1])
+        for (chain, one), other in zip(waiting[0].items(), waiting[1].values(), strict=False):
+            while one and other:
+                k = min(len(one[0]), len(other[0]))
+                yield chain, _first_rows(one, k), _first_rows(other, k)
+                paired += k
+    if len(waiting[0]) != len(waiting[1]):
         raise InputError(
-            f"the runs have different columns ({listed(run.names)} and {listed(at_double_step.names)}); "
-            "give both the same ones"
+            f"there are {len(waiting[0])} chains at η and {len(waiting[1])} at 2η; give as many of each"
         )
-    order = list(range(len(run.names)))
-    if run.names != at_double_step.names:
-        order = [find_column(at_double_step.names, name) for name in run.names]
-
-    def blocks() -> Iterator[Rows]:
-        ones, others = _finite(run), _finite(at_double_step)
-        one, other, n = next(ones, None), next(others, None), 0
-        while one is not None and other is not None:
-            k = min(len(one), len(other))
-            yield np.ascontiguousarray(2.0 * one[:k].astype(float) - other[:k, order])
-            one = one[k:] if k < len(one) else next(ones, None)
-            other = other[k:] if k < len(other) else next(others, None)
-            n += k
-        if one is not None or other is not None:
-            shorter = "η" if one is None else "2η"
-            raise InputError(
-                f"the run at {shorter} ends after {n:,} steps, before the other; cut both to one length"
-            )
-        run.notes.extend(note for note in at_double_step.notes if note not in run.notes)
-
-    return replace(run, blocks=blocks())
+    if max(seen) > paired:
+        shorter = f"the run at {'η' if seen[0] == paired else '2η'} ends after {burn_in + paired:,} steps"
+        fault = (
+            f"{shorter}, before the other" if len(waiting[0]) == 1 else "two paired chains differ in length"
+        )
+        raise InputError(f"{fault}; cut both to one length")
 
 
-def _finite(table: TableStream) -> Iterator[Rows]:
-    seen = 0
-    for rows in table.blocks:
-        refuse_non_finite(rows, seen, table.names)
-        seen += len(rows)
-        yield rows
+def _first_rows(blocks: deque[Rows], count: int) -> Rows:
+    block = blocks.popleft()
+    if count < len(block):
+        blocks.appendleft(block[count:])
+    return block[:count]
+
+
+def _finite(series: Series, burn_in: int) -> Iterator[tuple[str, Rows]]:
+    seen: dict[str, int] = {}
+    for chain, rows in series.blocks:
+        refuse_non_finite(rows, seen.setdefault(chain, burn_in), series.names)
+        seen[chain] += len(rows)
+        yield chain, rows
 
 
 def _named(contrasts: Contrasts, columns: int) -> Mapping[str, object]:

@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from stepcert.reading.columns import check_width
+from stepcert.reading.columns import ROW_INDEX, Form, Kind, check_width
+from stepcert.reading.doubts import DECIMAL_COMMA, decimal_mark, doubt_first_row
 from stepcert_numerics.intervals.checking import default_name
 from stepcert_theory.errors import InputError
 
 SPACES = " "  # as a separator: any run of white space
+GAPS = ("", "NA", "N/A", "n/a", "<NA>", "null", "NULL", "None")  # cells that say that there is no value
 _MISSING = re.compile(
     r"|n/?a|<na>|null|none|missing|[-+]?(nan|inf|infinity)|#[a-z/0#]+[!?]?|\?", re.IGNORECASE
 )
@@ -19,28 +21,32 @@ _NUMERAL = re.compile(
     r"((tensor|[aA]rray|np\.\w+)\()?[^\w\s]{0,3}\d[\d.,'\s]*+([eE][-+−]?\d+)?(?(1).*|\D{0,6})"
 )
 _DATE = re.compile(r"\d+\.\d\d?\.\d+\.?")
-_DECIMAL_COMMA = re.compile(r"[-+−]?[\d.\s]*,\d+([eE][-+]?\d+)?")
-_MAYBE_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 # A spreadsheet's #N/A or #DIV/0! starts a row of data, not a comment.
 _COMMENT = re.compile(r"\s*(#(?![A-Z/0#]+[!?]?([,;\t]|$))|```|\"?sep=)")
 
+NUMERIC = (Kind.NUMBERS, Kind.SOME_NUMBERS)
 Row = tuple[int, list[str]]  # the number of its first line, and its cells
 
 
 @dataclass(frozen=True)
 class Layout:
     separator: str
-    decimal_mark: str
+    decimal_mark: str | None  # None while no number has one
+    header: list[str] | None
     names: list[str]
-    numeric: list[int]
-    text: list[int]
-    empty: list[int]  # those of `text` that hold nothing so far
+    kinds: list[Kind]
+    data: list[list[str]]  # the first rows
     first_line: int  # of the data, from 1
     notes: list[str]
 
 
-def split_rows(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
-    """Each row's trimmed cells, comments left out. An empty line has no cells."""
+def split_rows(
+    lines: Iterable[str], separator: str, first_line: int = 1, *, is_cut: bool = False
+) -> Iterator[Row]:
+    """Each row's trimmed cells, comments left out. An empty line has no cells.
+
+    If the lines are `cut` from longer text, their last row may be incomplete.
+    """
     if separator == SPACES:
         lines = (line.replace("\t", " ").strip() for line in lines)
     numbers: list[int] = []  # of the lines of the row at hand
@@ -50,6 +56,8 @@ def split_rows(lines: Iterable[str], separator: str, first_line: int = 1) -> Ite
             if not _COMMENT.match(line):
                 numbers.append(number)
                 yield line if line.strip(" \n") else ""
+        if numbers and not is_cut:
+            raise InputError(f"line {numbers[0]} opens a quotation mark that is never closed; close it")
 
     try:
         for cells in csv.reader(uncommented(), delimiter=separator, skipinitialspace=True):
@@ -61,48 +69,61 @@ def split_rows(lines: Iterable[str], separator: str, first_line: int = 1) -> Ite
         ) from None
 
 
-def find_layout(lines: list[str]) -> Layout:
-    separator, rows, width = _find_separator(lines)
+def find_layout(lines: list[str], form: Form) -> Layout:
+    separator, rows, width = _find_separator(lines, form.decimal)
     check_width(width)
     full = [(line, cells) for line, cells in rows if len(cells) == width and any(cells)]
     later = [cells for _, cells in full[len(full) // 2 :]]
     numeric = [j for j in range(width) if any(is_numeral(cells[j]) for cells in later)]
-    header, first_line = _find_header(rows, width, numeric, later)
-    data = [cells for line, cells in full if line >= first_line]
-    header = header or _commented_header(lines[: first_line - 1], separator, width)
-    names = [" ".join(name.split()) for name in (header or []) + [""] * width][:width]
+    if form.header is False:
+        header, first_line = None, next(line for line, cells in rows if any(cells))
+    else:
+        header, first_line = _find_header(rows, width, numeric, later)
+    if form.header and not header:
+        first_line, header = next((line + 1, cells) for line, cells in full if line >= first_line)
+    data = [cells for line, cells in full if line >= first_line and cells[: len(header or ())] != header]
+    named = header or _commented_header(lines[: first_line - 1], separator, width)
+    names = [" ".join(name.split()) for name in (named or []) + [""] * width][:width]
 
     notes = []
-    if header and any(is_numeral(name) for name in names):
+    if named and not form.header and any(is_numeral(name) for name in names):
         notes.append(f"The row {separator.join(names)[:40]!r} was read as the header, not as data.")
-    numeric, text = [], []
-    for j, name in enumerate(names):
-        cells = [row[j] for row in data]
-        if header and j == 0 and width > 1 and name in ("", "Unnamed: 0") and all(map(str.isdigit, cells)):
-            notes.append("Left out the first column, which has no name and only numbers the rows.")
-        elif any(map(is_numeral, cells)):
-            numeric.append(j)
-        elif not all(map(_MISSING.fullmatch, cells)) or (name and not any(cells)):
-            text.append(j)
-        elif any(cells):
-            numeric.append(j)  # a column of missing numbers, refused when it is read
-    if not numeric:
+    columns = [[row[j] for row in data] for j in range(width)]
+    kinds = list(map(_kind, names, columns, strict=True))
+    if named and width > 1 and names[0] in ("", "Unnamed: 0") and all(map(str.isdigit, columns[0])):
+        notes.append("Left out the first column, which has no name and only numbers the rows.")
+        names[0], kinds[0] = names[0] or ROW_INDEX * (ROW_INDEX not in names), Kind.ROW_NUMBERS
+    numbers = [cells for cells, kind in zip(columns, kinds, strict=True) if kind in NUMERIC]
+    if not numbers or not data:
         raise InputError("found no column of numbers; write one row a line, with a number in each cell")
-    mark = _decimal_mark([row[j] for row in data for j in numeric])
+    mark = form.decimal or decimal_mark(numbers, separator)
+    if not named and form.header is None:
+        notes += doubt_first_row(numbers, mark or ".", first_line)
     names = [name or default_name(j) for j, name in enumerate(names)]
-    empty = [j for j in text if not any(row[j] for row in data)]
-    if header and len(set(names)) < width and _starts_with_labels(data):
+    if named and len(set(names)) < width and _starts_with_labels(data):
         raise InputError(f"line {first_line} looks like a second header; start it with #, or join the two")
     if (
-        not header
+        not named
+        and not form.decimal
         and separator == ","
         and width == 2
-        and all(_DECIMAL_COMMA.fullmatch(",".join(r)) for r in data)
+        and all(DECIMAL_COMMA.fullmatch(",".join(r)) for r in data)
     ):
         notes.append(
             "Read as two columns of whole numbers. If the commas mark decimals, write points instead."
         )
-    return Layout(separator, mark, names, numeric, text, empty, first_line, notes)
+    is_data_like = form.header and not any(map(_is_word, header or ()))  # so its like below is no repeat
+    return Layout(separator, mark, None if is_data_like else header, names, kinds, data, first_line, notes)
+
+
+def _kind(name: str, cells: list[str]) -> Kind:
+    if any(map(is_numeral, cells)):
+        return Kind.SOME_NUMBERS if {*GAPS, "nan", "NaN"} & set(cells) else Kind.NUMBERS
+    if not all(map(_MISSING.fullmatch, cells)):
+        return Kind.of_text(cells)
+    if not set(cells) <= set(GAPS):
+        return Kind.SOME_NUMBERS  # such as NaN or #DIV/0!, which are judged when they are read
+    return Kind.NOTHING if name or any(cells) else Kind.PADDING
 
 
 def _starts_with_labels(data: list[list[str]]) -> bool:
@@ -119,12 +140,16 @@ def _is_word(cell: str) -> bool:
     return not is_numeral(cell) and not _MISSING.fullmatch(cell)
 
 
-def _find_separator(lines: list[str]) -> tuple[str, list[Row], int]:
+def _find_separator(lines: list[str], decimal: str | None) -> tuple[str, list[Row], int]:
     """The first separator that cuts most of the later rows alike, with numbers among the cells."""
     single = fault = None
+    text = "".join(lines)
+    absent = [separator for separator in "\t;|," if separator not in text]  # which all cut alike
     for separator in ("\t", ";", "|", ",", SPACES):
+        if separator in absent[1:] or (separator == decimal and '"' not in text):
+            continue
         try:
-            rows = list(split_rows(lines, separator))
+            rows = list(split_rows(lines, separator, is_cut=True))
         except InputError as error:  # to the wrong separator, a wide row is one overlong cell
             fault = error
             continue
@@ -176,7 +201,9 @@ def _find_header(
 
 
 def _is_title(cells: list[str]) -> bool:
-    return not all(cells[1:]) or any(" " in cell or "=" in cell or is_numeral(cell) for cell in cells)
+    """Or a row of units: anything but plain names."""
+    has_units = any(cell in ("", "-") or cell[0] in "([" for cell in cells[1:])
+    return has_units or any(" " in cell or "=" in cell or is_numeral(cell) for cell in cells)
 
 
 def _fills(cells: list[str], typical: list[str]) -> bool:
@@ -203,18 +230,5 @@ def _commented_header(lines: list[str], separator: str, width: int) -> list[str]
     """`numpy.savetxt` writes its header as a comment."""
     if not lines or not lines[-1].startswith("#") or ":" in lines[-1] or "=" in lines[-1]:
         return None
-    _, cells = next(split_rows([lines[-1].lstrip("#")], separator), (0, []))
+    _, cells = next(split_rows([lines[-1].lstrip("#")], separator, is_cut=True), (0, []))
     return cells if len(cells) == width and not any(map(is_numeral, cells)) else None
-
-
-def _decimal_mark(cells: list[str]) -> str:
-    with_comma = [cell for cell in cells if "," in cell and _DECIMAL_COMMA.fullmatch(cell)]
-    with_point = sum("." in cell and "," not in cell for cell in cells)
-    if len(with_comma) <= with_point:
-        return "."
-    if all(map(_MAYBE_THOUSANDS.fullmatch, with_comma)):
-        raise InputError(
-            f"in {with_comma[0]!r} the comma may mark decimals or thousands; "
-            "save the file with decimal points and no thousands marks"
-        )
-    return ","

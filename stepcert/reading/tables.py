@@ -1,28 +1,41 @@
-"""The one reader of tables: CSV and its kin or `.npy`, gzipped or not, from a file or standard input."""
+"""The one reader of tables: text, `.npy`, Parquet or a workbook, from a file or standard input."""
 
 import gzip
 import io
 import sys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from stepcert.reading.columns import Block, TableStream
+from stepcert.reading.columns import Block, Form, Request, TableStream
 from stepcert.reading.delimited import stream_text
-from stepcert.reading.npy import MAGIC, stream_npy
+from stepcert.reading.npy import stream_npy
+from stepcert.reading.packed import stream_parquet, stream_workbook
 from stepcert_theory.errors import InputError, located
+
+_BY_FIRST_BYTES = {
+    b"\x93NUMPY": stream_npy,
+    b"PAR1": stream_parquet,
+    b"PK\x03\x04": stream_workbook,
+    b"\xd0\xcf\x11\xe0": stream_workbook,
+}
 
 
 @contextmanager
 def open_table(
-    source: str | PathLike[str], columns: Sequence[str] | None = None, ignore: Sequence[str] = ()
+    source: str | PathLike[str],
+    columns: Sequence[str] | None = None,
+    ignore: Sequence[str] = (),
+    *,
+    form: Form | None = None,
+    is_key: Callable[[str], bool] | None = None,
 ) -> Iterator[TableStream]:
-    """The table as blocks of rows, in memory that does not grow with its length."""
-    label = "standard input" if source == "-" else str(source)
+    """The table as blocks of rows. Text and `.npy` take memory that does not grow with their length."""
+    label, request = source_label(source), Request(columns, ignore, form or Form(), is_key)
     with ExitStack() as stack:
         with _blaming(label):
             file: Any
@@ -32,13 +45,16 @@ def open_table(
             else:
                 opener: Any = gzip.open if Path(source).suffix.lower() == ".gz" else open
                 file = stack.enter_context(opener(source, "rb"))
-            if file.peek(len(MAGIC)).startswith(MAGIC):
-                table = stream_npy(file, columns, ignore)
-            else:
-                text = io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace")
-                stack.callback(text.detach)
-                table = stream_text(text, columns, ignore)
+            start = file.peek(8)
+            stream = next((s for magic, s in _BY_FIRST_BYTES.items() if start.startswith(magic)), stream_text)
+            if request.form.sheet and stream is not stream_workbook:
+                raise InputError("this is not a workbook, so it has no sheets; leave out --sheet")
+            table = stream(file, request)
         yield replace(table, blocks=_blamed(table.blocks, label))
+
+
+def source_label(source: str | PathLike[str]) -> str:
+    return "standard input" if source == "-" else str(source)
 
 
 def _blamed(blocks: Iterator[Block], label: str) -> Iterator[Block]:

@@ -1,27 +1,26 @@
 import numpy as np
 import pytest
-from scipy import signal, stats
+from scipy import stats
 
 import stepcert
+from benchmarks.coverage import autoregressive
 from stepcert.inference import IntervalWarning
 from stepcert_numerics.intervals.bridge import Bridge
 from stepcert_numerics.intervals.diagnostics import diagnose
+from stepcert_numerics.intervals.pool import Pool
 
 N = 1000
 TIME = np.arange(N) / N
 
 
-def stationary(n, relaxation_time, runs, seed=0):
-    kept = np.exp(-1 / relaxation_time)
-    noise = np.random.default_rng(seed).standard_normal((n, runs))
-    noise[1:] *= np.sqrt(1 - kept**2)
-    return signal.lfilter([1], [1, -kept], noise, axis=0)
+def stationary(n, relaxation_time, runs):
+    return autoregressive(np.random.default_rng(0), n / relaxation_time, (n, runs))
 
 
 def one_by_one(x, d=1):
     """The diagnoses of each run, taking d columns as a run."""
     bridge = Bridge.at(x[0]).extended(np.ascontiguousarray(x))
-    return [diagnose(bridge.only(list(range(j, j + d)))) for j in range(0, x.shape[1], d)]
+    return [diagnose(Pool.of([bridge.only(slice(j, j + d))])) for j in range(0, x.shape[1], d)]
 
 
 @pytest.mark.parametrize(
@@ -79,3 +78,23 @@ def test_rounding_errors_are_not_read_as_drift():
 def test_a_handful_of_steps_is_too_short():
     with pytest.warns(IntervalWarning, match="Too short"):
         assert stepcert.infer([[1.5, 2], [0.5, 2], [0.7, 2]]).status == ["too-short", "constant"]
+
+
+@pytest.mark.filterwarnings("ignore::stepcert.inference.IntervalWarning")
+@pytest.mark.parametrize(("relaxation_time", "start", "burn_in"), [(0.1, 0, 0), (20, 30, 0), (5, 0, 50)])
+def test_running_averages_are_named_and_get_no_interval(relaxation_time, start, burn_in):
+    x = stationary(N, relaxation_time, 200) + start * np.exp(-N * TIME / relaxation_time)[:, None]
+    averages = x.cumsum(axis=0) / np.arange(1, N + 1)[:, None]
+    results = [stepcert.infer(run, burn_in=burn_in) for run in averages.T]
+    named = [result for result in results if result.status == ["running-average"]]
+    assert len(named) > (0.5 if burn_in else 0.9) * len(results)
+    assert all(np.isnan(result.lower[0]) and "running average" in str(result) for result in named)
+    assert np.isfinite(stepcert.infer(averages, method="random-scaling").lower).all()
+
+
+@pytest.mark.parametrize("start", [0, 10, 1000])
+def test_a_slow_run_is_no_running_average(start):
+    x = stationary(N, N / 4, 500) + start * np.exp(-4 * TIME)[:, None]
+    assert sum(found.status == "running-average" for (found,) in one_by_one(x)) <= stats.binom.isf(
+        1e-4, 500, 0.001
+    )

@@ -112,10 +112,6 @@ def test_a_transposed_table_is_pointed_out():
     assert "transposed" not in str(infer(X[:10]))
 
 
-def test_stacked_runs_are_pointed_out():
-    assert "goes back" in str(infer(FRAME.assign(Step=np.arange(N) % 400)))
-
-
 @pytest.mark.parametrize(
     "contrasts",
     [
@@ -158,6 +154,14 @@ def test_extrapolation_matches_columns_by_name_across_blocks(tmp_path, monkeypat
     result = extrapolate(FRAME, tmp_path / "double.csv", burn_in=100)
     assert_same(result, infer((2 * X - Y)[100:]))
     assert "only if the problem is smooth" in str(result)
+    np.testing.assert_allclose(result.bias, (Y - X)[100:].mean(axis=0))
+    assert result.to_json()["coordinates"][0]["bias"] == result.bias[0]
+    assert f"{result.bias[0]:.4g}" in str(result)
+
+
+def test_an_unknown_option_is_named():
+    with pytest.raises(TypeError, match="no option 'burnin'"):
+        infer(X, burnin=10)
 
 
 def test_a_result_can_be_pickled():
@@ -208,6 +212,8 @@ WITH_NAN = np.where(np.arange(3 * N).reshape(N, 3) == 3 * 40 + 1, np.nan, X)
         (lambda: infer(X[:20], joint=True).region, "at least 30 steps"),
         (lambda: infer(np.ones(50), joint=True).region, "not constant"),
         (lambda: infer(X, joint=True).region.contains([0, 0]), "3 finite numbers"),
+        (lambda: infer(X, sample_size=1), "sample size must be a whole number"),
+        (lambda: infer(X, draws_per_row=8), "give --sample-size too"),
         (lambda: infer(X).plot(), "history=True"),
         (lambda: extrapolate(X, Y[:-1]), "2η ends after 799 steps"),
         (lambda: extrapolate(X, Y[:, :2]), "different columns"),
@@ -249,7 +255,7 @@ def test_the_commands_other_options(cli, csv, tmp_path):
 def test_a_small_file_waits_for_no_heavy_library(csv):
     script = (
         "import sys, stepcert\n"
-        "for method in ('random-scaling', 'spectral-variance'): stepcert.infer(sys.argv[1], method=method)\n"
-        "print({'numba', 'scipy', 'pandas', 'matplotlib', 'sympy'} & set(sys.modules))"
+        "for method in (None, 'spectral-variance'): stepcert.infer(sys.argv[1], method=method)\n"
+        "print({'numba', 'scipy', 'pandas', 'matplotlib', 'sympy', 'chardet'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, csv], text=True).strip() == "set()"

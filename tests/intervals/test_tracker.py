@@ -1,10 +1,13 @@
+import math
 import pickle
+import re
 
 import numpy as np
 import pytest
 
 import stepcert
 from stepcert import InputError, RandomScaling
+from stepcert.inference import IntervalWarning
 
 pytestmark = pytest.mark.filterwarnings("ignore::stepcert.inference.IntervalWarning")
 X = np.random.default_rng(0).standard_normal((12_000, 3))
@@ -78,8 +81,8 @@ def test_other_files_are_not_loaded(tmp_path):
     path.write_bytes(path.read_bytes()[:-100])
     with pytest.raises(InputError, match="not a whole file"):
         RandomScaling.load(path)
-    np.savez(path, stepcert_tracker=2)
-    with pytest.raises(InputError, match="format version 2"):
+    np.savez(path, stepcert_tracker=3)
+    with pytest.raises(InputError, match="format version 3"):
         RandomScaling.load(path)
 
 
@@ -125,3 +128,39 @@ def test_contrasts_chosen_afterwards():
         fed(X).interval(contrasts=weights)
     with pytest.raises(InputError, match="over the limit"):
         fed(np.ones(1001), joint=True)
+
+
+@pytest.mark.parametrize("shape", [(4, 3), (2, 1)])
+def test_a_table_at_each_step_is_never_taken_for_a_block_in_silence(shape, tmp_path):
+    tables = X.ravel()[: 50 * np.prod(shape)].reshape(50, *shape)
+    with pytest.warns(IntervalWarning, match=re.escape(f"RandomScaling(shape={shape})")):
+        tracker = fed(*tables)
+    tracker.save(tmp_path / "state")
+    assert "taken for a block" in str(RandomScaling.load(tmp_path / "state").interval())
+    assert not fed(*tables, shape=shape[1]).interval().warnings
+
+
+def test_long_or_uneven_blocks_raise_no_doubt():
+    assert not fed(*np.split(X, 12)).interval().warnings
+    assert not fed(X[:3], *np.split(X[:200], 100)).interval().warnings
+
+
+@pytest.mark.parametrize("shape", [(4, 3), (2, 1), (2, 3, 2), (3,), ()])
+def test_a_shape_says_what_one_step_is(shape, tmp_path):
+    steps = X.ravel()[: 500 * math.prod(shape)].reshape(500, *shape)
+    fed(*steps[:100], steps[100:200], shape=shape).save(tmp_path / "state")
+    tracker = RandomScaling.load(tmp_path / "state")
+    for step in steps[200:]:
+        tracker.update(step)
+    result = tracker.interval()
+    np.testing.assert_allclose(result.lower, stepcert.infer(steps.reshape(500, -1)).lower)
+    assert ("x[3,2]" in result.names) == (shape == (4, 3))
+    with pytest.raises(InputError, match="one step has shape"):
+        tracker.update(np.ones((3, 4)))
+
+
+def test_a_shape_and_a_method_are_checked():
+    with pytest.raises(InputError, match="each length in shape"):
+        RandomScaling(shape=(4, 0))
+    with pytest.raises(InputError, match="needs the whole run"):
+        fed(X).interval(method="batch-means")

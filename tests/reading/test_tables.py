@@ -9,16 +9,16 @@ import pandas as pd
 import pytest
 
 from stepcert import InputError
-from stepcert.reading import delimited, npy
-from stepcert.reading.columns import find_column
+from stepcert.reading import chunks, delimited, npy
+from stepcert.reading.columns import Form, find_column
 from stepcert.reading.tables import open_table
 
 # Short tables are read cell by cell, and long ones by Arrow.
 lengths = pytest.mark.parametrize("n", [6, 4000])
 
 
-def read_table(source, columns=None):
-    with open_table(source, columns) as table:
+def read_table(source, columns=None, **form):
+    with open_table(source, columns, form=Form(**form)) as table:
         return SimpleNamespace(values=np.concatenate(list(table.blocks)), **vars(table))
 
 
@@ -64,14 +64,22 @@ FORMS = {
     "R's write.table": lambda n: (
         '"a" "b"\n' + "".join(f'"{k}" {a} {b}\n' for k, (a, b) in enumerate(values(n), 1))
     ),
+    "indented comment": lambda n: "run,a,b\n" + body(n, "x,{},{}\n") + "  # 500,1,2\n",
+    "comment among quotes": lambda n: "run,a,b\n" + body(n, '"x",{},{}\n') + "\t# 500,1,2\n",
+    "header again": lambda n: "a,b\n" + body(n).replace("\n", "\n\ufeffa,b\n", 2) + "a,b\n",
+    "long comments above": lambda n: "# setting\n" * 400 + "a,b\n" + body(n),
+    "column of NA": lambda n: "a,val,b\n" + body(n, "{},NA,{}\n"),
     "pandas index": lambda n: pd.DataFrame(values(n), columns=["a", "b"]).to_csv(),
 }
 
 
 @lengths
 @pytest.mark.parametrize("form", FORMS)
-def test_files_as_people_save_them(read, form, n, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 40_000)
+@pytest.mark.parametrize("compile_after", [0, 1 << 40], ids=["compiled", "Arrow"])
+def test_files_as_people_save_them(read, form, n, compile_after, monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 40_000)
+    monkeypatch.setattr(delimited, "COMPILE_AFTER_BYTES", compile_after)
+    monkeypatch.setattr(delimited._Parser, "has_read_a_large_table", False)
     table = read(FORMS[form](n))
     assert table.names == ["a", "b"]
     np.testing.assert_array_equal(table.values, values(n))
@@ -132,7 +140,7 @@ def test_a_bad_cell_is_placed(read, n, cell, column):
 
 
 def test_lines_are_counted_across_blocks(read, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 40_000)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 40_000)
     with pytest.raises(InputError, match=r"line 18002 \(row 9001\)"):
         read("a,b\n" + body(9000, "{},{}\n\n") + "1,\n")
 
@@ -154,10 +162,17 @@ def test_lines_are_counted_across_blocks(read, monkeypatch):
         ("a,b\ntensor(0.5),1\ntensor(0.7),2\n", "'tensor.0.5.' is not a number"),
         ("a,b\nnp.float64(0.5),1\nnp.float64(0.7),2\n", "'np.float64.0.5.' is not a number"),
         ("a,b\n(m),(s)\n1,2\n3,4\n5,6\n", "line 2 .* holds units"),
+        ("a,val loss\n-,[s]\n1,2\n3,4\n5,6\n", "line 2 .* holds units"),
         ("run,a\nx,1\ny,2\nTotal,3\n", "line 4 is a summary"),
         ("a,run\n" + "1,x\n" * 9000 + '2,"x\n' + "3,x\n" * 5, "line 9002 .* quotation mark"),
         ("a,run\n" + "1,x\n" * 9000 + '2,"x\n' + "3,x\n" * 50_000, "quotation mark"),
-        ("a,b\n1,2\n".encode("utf-16"), "not UTF-8"),
+        ("a,run\n" + "1,x\n" * 5 + '2,"x\n3,x\n', "line 7 .* never closed"),
+        ("a,run\n" + "1,x\n" * 9000 + '2,"x\n3,x\n', "line 9002 .* never closed"),
+        ("a,run\n" + "1,x\n" * 9000 + '2,"x\n3,"x\n4,x\n', "line 9002 .* takes in the rows"),
+        (bytes(range(256)) * 3, "not text in UTF-8"),
+        (b"1,2\n" * 300_000 + b"\0", "not text in UTF-8"),
+        (b"PK\x03\x04 cut short", "no whole workbook"),
+        (b"PAR1 cut short", "not a whole Parquet file"),
         ("1," * 100_001 + "1\n", "over the limit of 100,000"),
         ("1" * (1 << 23), "over the limit"),
     ],
@@ -214,6 +229,10 @@ def test_npy_by_column_from_a_pipe(monkeypatch):
         (as_npy(np.ones((2, 2, 2))), "reshape"),
         (as_npy(np.ones(9))[:-1], "ends before"),
         (as_npy(np.ones(9))[:20], "damaged"),
+        (as_npy(np.ones(9)).replace(b"(9,)", b"((9,"), "damaged"),
+        (as_npy(np.ones(9)).replace(b"'<f8'", b"()   "), "damaged"),
+        (as_npy(np.ones((9, 2))) * 2, "more after the first array"),
+        (as_npy(np.ones((9, 2), order="F")) * 2, "more after the first array"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -230,16 +249,18 @@ def test_gzip(read):
 
 
 def test_a_stream_holds_only_a_block(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 50_000)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 50_000)
+    monkeypatch.setattr(delimited, "_THREADS", 1)
     path = tmp_path / "long.csv"
-    path.write_text(body(4000) * 100)
-    read_table(path)  # imports Arrow
+    path.write_text(body(4000) * 200)
+    for _ in range(2):
+        read_table(path)  # imports both parsers
     tracemalloc.start()
     with open_table(path) as table:
         rows = sum(map(len, table.blocks))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert rows == 400_000
+    assert rows == 800_000
     assert peak < path.stat().st_size / 8
 
 
@@ -262,3 +283,110 @@ def test_a_second_level_of_column_names_is_refused(read):
 
 def test_commas_that_may_mark_decimals(read):
     assert "write points" in read("6,83\n3,94\n4,33\n").notes[0]
+
+
+@lengths
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+def test_encodings(read, encoding, n, monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 40_001)
+    table = read(("Größe,coût €,note\r\n" + body(n, "{},{},ééééé\r\n")).encode(encoding))
+    assert table.names == ["Größe", "coût €"]
+    np.testing.assert_array_equal(table.values, values(n))
+
+
+@pytest.mark.parametrize("header", ["32,64", "0.05,0.1"])
+@pytest.mark.parametrize("rows", [values(200), 0.5 + values(200) / 50], ids=["about it", "apart from it"])
+def test_a_header_of_numbers_is_asked_about(read, header, rows):
+    text = header + "\n" + "".join(f"{a:.6f},{b:.6f}\n" for a, b in rows)
+    with pytest.raises(InputError, match=r"line 1 .* may be a header.*--header or --no-header"):
+        read(text)
+    as_names, as_data = read(text, header=True), read(text, header=False)
+    assert (as_names.names, len(as_names.values)) == (header.split(","), 200)
+    assert (as_data.names, len(as_data.values)) == (["x1", "x2"], 201)
+
+
+@pytest.mark.parametrize(("start", "is_noted"), [((0, 0), False), ((5, -3), True)])
+def test_a_round_start_is_data(read, start, is_noted):
+    path = np.multiply(start, 0.9 ** np.arange(1, 201)[:, None]) + values(200) / 20
+    table = read("{},{}\n".format(*start) + "".join(f"{a:.5f},{b:.5f}\n" for a, b in path))
+    assert table.values[0].tolist() == list(start)
+    assert bool(table.notes) == is_noted
+
+
+@lengths
+def test_the_numbers_that_pandas_gives_as_names_may_come_again(read, n):
+    np.testing.assert_array_equal(read(("0,1\n" + body(n)) * 2).values, np.tile(values(n), (2, 1)))
+
+
+@pytest.mark.parametrize("before", [1, 400, 20_000])
+@pytest.mark.parametrize("separator", ";,\t")
+def test_a_point_that_may_mark_thousands_is_asked_about(read, before, separator):
+    text = ("area;rent\n" + "76;904\n" * before + "115;1.281\n43;506\n").replace(";", separator)
+    with pytest.raises(InputError, match=r"'1\.281' the point may mark decimals or thousands"):
+        read(text)
+    assert read(text, decimal=".").values[-2, 1] == 1.281
+    if separator != ",":
+        assert read(text, decimal=",").values[-2, 1] == 1281
+
+
+@pytest.mark.parametrize(
+    ("text", "last_row"),
+    [
+        ("a;b\n0,5;904\n0,7;1.281\n", [0.7, 1281]),
+        ("a;b\n0,5;904\n0,7;1\xa0281\n", [0.7, 1281]),
+        ("a;b\n0.5;904\n0.7;1.281\n", [0.7, 1.281]),
+        ('a,b\n0.5,904\n0.7,"1,281"\n', [0.7, 1281]),
+        ("a,b\n1.500,2.250\n1.700,1.281\n", [1.7, 1.281]),
+        ("a;b\n" + "1;2\n" * 400 + "0,5;3\n", [0.5, 3]),
+    ],
+    ids=lambda value: str(value)[-16:],
+)
+def test_other_cells_may_settle_a_mark(read, text, last_row):
+    assert read(text).values[-1].tolist() == last_row
+
+
+def test_one_column_of_decimal_commas(read):
+    assert read("6,83\n3,94\n", decimal=",").values.tolist() == [[6.83], [3.94]]
+
+
+def test_parquet(tmp_path):
+    frame = pd.DataFrame(values(50), columns=["a", "b"], index=np.arange(50) ** 2).assign(run="x")
+    frame.to_parquet(tmp_path / "run.parquet")
+    table = read_table(tmp_path / "run.parquet")
+    assert (table.names, table.text_columns) == (["a", "b"], ["run"])
+    np.testing.assert_array_equal(table.values, values(50))
+    frame.shift().to_parquet(tmp_path / "run.parquet")
+    with pytest.raises(InputError, match=r"run\.parquet: row 1, column 1"):
+        read_table(tmp_path / "run.parquet")
+
+
+def test_a_workbook(tmp_path, monkeypatch):
+    path, frame = tmp_path / "run.xlsx", pd.DataFrame(values(50), columns=["a", "b"])
+    with pd.ExcelWriter(path) as book:
+        frame.assign(day=pd.Timestamp(0)).to_excel(book, sheet_name="first", startrow=2, startcol=1)
+        pd.DataFrame({"rent": [904, 1.281]}).to_excel(book, sheet_name="second", index=False)
+        frame.replace(frame.a[7], "#DIV/0!").to_excel(book, sheet_name="broken", index=False)
+    table = read_table(path)
+    np.testing.assert_array_equal(table.values, values(50))
+    assert "Read the sheet 'first', and not second, broken." in table.notes
+    assert read_table(path, sheet="second").values.tolist() == [[904], [1.281]]
+    with pytest.raises(InputError, match=r"line 9 \(row 8\), column 'a': '#DIV/0!'"):
+        read_table(path, sheet="broken")
+    with pytest.raises(InputError, match="choose from first, second"):
+        read_table(path, sheet="third")
+    monkeypatch.setattr("stepcert.reading.packed.MOST_CELLS", 99)
+    with pytest.raises(InputError, match="over 99 cells"):
+        read_table(path)
+
+
+@pytest.mark.parametrize(
+    ("form", "message"),
+    [
+        ({"sheet": "a"}, "no sheets"),
+        ({"decimal": ";"}, "give . or ,"),
+        ({"header": "infer"}, "True or False"),
+    ],
+)
+def test_a_wrong_form(read, form, message):
+    with pytest.raises(InputError, match=message):
+        read("a\n1\n", **form)

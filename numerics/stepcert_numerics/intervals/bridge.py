@@ -47,6 +47,12 @@ class Bridge:
         """V."""
         return self.squares / self.n**2 / self.unit / self.unit
 
+    def batch_sums(self) -> Floats:
+        """Of (θ − mean)·unit, over each whole stride."""
+        sums = self.marks - self.stride * self.centre
+        sums[1:] -= self.marks[:-1]
+        return sums
+
     def extended(self, rows: Rows) -> Self:
         """The bridge after these steps too. A column that holds NaN or infinity gets NaN `squares`."""
         is_worth_it = is_long(rows) or self.n * rows.shape[1] >= _LONG_STREAM
@@ -61,11 +67,11 @@ class Bridge:
                 done += len(piece)
         return bridge
 
-    def only(self, columns: list[int]) -> Self:
+    def only(self, columns: list[int] | slice) -> Self:
         per_column = ("origin", "unit", "centre", "squares", "weighted", "marks")
         kept = {name: getattr(self, name)[..., columns] for name in per_column}
         if self.products.size:
-            kept["products"] = self.products[np.ix_(columns, columns)]
+            kept["products"] = self.products[columns][:, columns]
         return replace(self, **kept)
 
     def combined(self, weights: Floats) -> Self:
@@ -102,9 +108,9 @@ class Bridge:
             return after
         unit = self.unit.copy()
         unit[strays] = np.ldexp(1.0, np.clip(-np.frexp(size)[1], -1000, 1000))
-        return self._in_units(unit)._after(rows, compiled)
+        return self.in_units(unit)._after(rows, compiled)
 
-    def _in_units(self, unit: Floats) -> Self:
+    def in_units(self, unit: Floats) -> Self:
         ratio = unit / self.unit
         return replace(
             self,
@@ -118,7 +124,9 @@ class Bridge:
 
     def _after(self, rows: Rows, compiled: bool) -> Self:
         centre = self.centre
-        if not self.n:
+        if not self.n and (self.unit == 1).all():
+            centre = passes(compiled).batch_sums(rows, self.origin, len(rows))[0] / len(rows)
+        elif not self.n:
             centre = partial_sums(rows, self.origin, self.unit, centre)[-1] / len(rows)
         last, squares, weighted, marked = passes(compiled).bridge_sums(
             rows, self.origin, self.unit, centre, self.n, self.stride

@@ -1,6 +1,7 @@
 """Checks on what users hand to the estimators."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import product
 from numbers import Real
 
 import numpy as np
@@ -19,11 +20,15 @@ def refuse_non_finite(rows: Rows, rows_before: int = 0, names: Sequence[str] | N
     finite = np.isfinite(rows)
     if not finite.all():
         row, column = divmod(int(finite.argmin()), rows.shape[1])
-        name = f" ({names[column]!r})" if names else ""
-        raise InputError(
-            f"row {rows_before + row + 1}, column {column + 1}{name}, counting from 1: {rows[row, column]} "
-            "is not a finite number; mend it, or if the run diverged, repeat it with a shorter step"
-        )
+        raise not_finite(rows[row, column], rows_before + row, column, names)
+
+
+def not_finite(value: float, row: int, column: int, names: Sequence[str] | None) -> InputError:
+    name = f" ({names[column]!r})" if names else ""
+    return InputError(
+        f"row {row + 1}, column {column + 1}{name}, counting from 1: {value} "
+        "is not a finite number; mend it, or if the run diverged, repeat it with a shorter step"
+    )
 
 
 def check_level(level: float) -> None:
@@ -33,6 +38,16 @@ def check_level(level: float) -> None:
 
 def default_name(position: int) -> str:
     return f"x{position + 1}"
+
+
+def default_names(count: int) -> list[str]:
+    return list(map(default_name, range(count)))
+
+
+def entry_names(name: str, axes: Iterable[int | Sequence[object]]) -> list[str]:
+    """Such as q[0,1], in C order. An axis is its length, or its labels."""
+    labels = [range(axis) if isinstance(axis, int) else axis for axis in axes]
+    return [f"{name}[{','.join(map(str, entry))}]" if entry else name for entry in product(*labels)]
 
 
 def check_weights(contrasts: object, columns: int) -> Floats:

@@ -7,29 +7,35 @@ FALSE_ALARMS among themselves and among the columns, so more columns bring no mo
 import math
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
 from stepcert_numerics.intervals.bridge import Bridge
+from stepcert_numerics.intervals.pool import Pool
 from stepcert_numerics.intervals.sums import Floats
 
 HEALTHY = 100
 FALSE_ALARMS = 0.003
 FEWEST_STEPS = 32
 _GROUPS = 16
-_COLUMNS_AT_ONCE = 512  # whose outlines stay in the cache
 
 
 class Status(StrEnum):
-    OK = "ok"
-    CONSTANT = "constant"
+    """From the mildest to the gravest."""
+
     COUNTER = "counter"
+    CONSTANT = "constant"
+    OK = "ok"
     FAR_START = "far-start"
     TOO_SHORT = "too-short"
     DRIFTING = "drifting"
+    RUNNING_AVERAGE = "running-average"
     NEGATIVE = "negative"
+    CHAINS_DISAGREE = "chains-disagree"
+    OUT_OF_ORDER = "out-of-order"
 
 
 @dataclass(frozen=True)
@@ -39,22 +45,37 @@ class Diagnosis:
     burn_in: int | None = None
 
 
-def diagnose(bridge: Bridge) -> list[Diagnosis]:
-    """One diagnosis for each column."""
-    found = [Diagnosis(Status.CONSTANT)] * len(bridge.squares)
-    moving = np.flatnonzero(bridge.squares)
-    if bridge.n < FEWEST_STEPS or not len(moving):
-        return [Diagnosis(Status.TOO_SHORT, HEALTHY) if squares else found[0] for squares in bridge.squares]
-    for first in range(0, len(moving), _COLUMNS_AT_ONCE):
-        columns = moving[first : first + _COLUMNS_AT_ONCE].tolist()
+_diagnosis = lru_cache(maxsize=1024)(Diagnosis)  # a wide table has thousands, of a few kinds
+
+
+def diagnose(pool: Pool, burn_in: int = 0) -> list[Diagnosis]:
+    """One diagnosis for each column: the gravest among its chains. `burn_in` steps came before them."""
+    chance = FALSE_ALARMS / 3 / max(int(np.count_nonzero(pool.variance)), 1) / len(pool.bridges)
+    of_chains = [_of_chain(bridge, chance, burn_in) for bridge in pool.bridges]
+    return of_chains[0] if len(of_chains) == 1 else list(map(_gravest, zip(*of_chains, strict=True)))
+
+
+def _gravest(diagnoses: tuple[Diagnosis, ...]) -> Diagnosis:
+    statuses = {diagnosis.status for diagnosis in diagnoses}
+    return Diagnosis(
+        max(statuses, key=list(Status).index),
+        max(diagnosis.needed_steps or 0 for diagnosis in diagnoses) or None,
+        max(diagnosis.burn_in or 0 for diagnosis in diagnoses) or None,
+    )
+
+
+def _of_chain(bridge: Bridge, chance: float, burn_in: int) -> list[Diagnosis]:
+    found = np.full(len(bridge.squares), Diagnosis(Status.CONSTANT))
+    if bridge.n < FEWEST_STEPS:
+        found[bridge.squares > 0] = Diagnosis(Status.TOO_SHORT, HEALTHY)
+        return list(found)
+    for columns, part in Pool((bridge,)).in_parts(bridge.squares > 0):
         with np.errstate(all="ignore"):  # a column that has stopped moving gives 0/0, and no alarm
-            diagnoses = _diagnosed(bridge.only(columns), FALSE_ALARMS / 3 / len(moving))
-        for column, diagnosis in zip(columns, diagnoses, strict=True):
-            found[column] = diagnosis
-    return found
+            found[columns] = _diagnosed(part.bridges[0], chance, burn_in)
+    return list(found)
 
 
-def _diagnosed(bridge: Bridge, chance: float) -> list[Diagnosis]:
+def _diagnosed(bridge: Bridge, chance: float, steps_before: int) -> NDArray[np.object_]:
     """Of columns that move. Each test gives a false alarm with this `chance`."""
     z, z_either_way = -NormalDist().inv_cdf(chance), -NormalDist().inv_cdf(chance / 2)
     batches, rest, rest_share = _outline(bridge)
@@ -64,35 +85,39 @@ def _diagnosed(bridge: Bridge, chance: float) -> list[Diagnosis]:
     found = np.empty(len(starts), object)
     for start in set(starts.tolist()):
         columns = np.flatnonzero(starts == start)
-        settled = batches[start:, columns]
+        settled = batches[start:, columns] if len(columns) < len(starts) else batches[start:]
         span = HEALTHY * len(settled) / len(batches)
         drifts = drifts_late[columns] | _trends(settled, span, z_either_way)
         is_short, memory = _memory(settled, bridge.stride, bridge.n, z)
-        burn_in = min(_rounded_up(1.5 * start * bridge.stride), bridge.n // 2) if start else None
+        burn_in = min(int(_rounded_up(1.5 * start * bridge.stride)), bridge.n // 2) if start else None
         found[columns] = Diagnosis(Status.FAR_START if start else Status.OK, None, burn_in)
-        for k in np.flatnonzero(drifts | is_short):
-            needed = _rounded_up(max(HEALTHY * memory[k], 2 * bridge.n))
-            found[columns[k]] = (
-                Diagnosis(Status.DRIFTING, needed)
-                if drifts[k]
-                else Diagnosis(Status.TOO_SHORT, needed, burn_in)
-            )
-    return list(found)
+        needed = _rounded_up(np.maximum(HEALTHY * memory, 2 * bridge.n))
+        found[columns[is_short]] = [
+            _diagnosis(Status.TOO_SHORT, n, burn_in) for n in needed[is_short].tolist()
+        ]
+        found[columns[drifts]] = [_diagnosis(Status.DRIFTING, n) for n in needed[drifts].tolist()]
+    found[_averages(batches, steps_before / bridge.stride, z)] = Diagnosis(Status.RUNNING_AVERAGE)
+    return found
 
 
 def _outline(bridge: Bridge) -> tuple[Floats, Floats, float]:
     """The sums over whole batches; and over the steps after them, with their share of a batch."""
-    sums = np.diff(bridge.marks, axis=0, prepend=0, append=[bridge.centre * bridge.n])
-    share = bridge.n % bridge.stride / bridge.stride
-    batches, rest = sums[:-1] - sums[-2], sums[-1] - share * sums[-2]
+    batches, share = bridge.batch_sums(), bridge.n % bridge.stride / bridge.stride
+    rest = bridge.centre * bridge.stride * len(batches) - bridge.marks[-1] - share * batches[-1]
+    batches -= batches[-1].copy()
     # Where a column stands still, rounding errors alone would be tested.
     rounding = 1e-11 * (np.abs(bridge.marks).max(axis=0) + np.sqrt(bridge.squares / bridge.n))
-    return batches * (np.abs(batches) > rounding), rest * (np.abs(rest) > rounding), share
+    batches[np.abs(batches) <= rounding] = 0
+    return batches, rest * (np.abs(rest) > rounding), share
 
 
 def _leading_outliers(batches: Floats, typical: Floats) -> NDArray[np.intp]:
     """How many first batches lie far from the typical half of the run, if they shift the mean markedly."""
-    distance, spread = np.abs(batches - typical.mean(axis=0)), typical.std(axis=0)
+    centre = typical.mean(axis=0)
+    spread = np.sqrt(_dots(typical - centre) / len(typical))
+    if not (np.abs(batches[0] - centre) > 4 * spread).any():
+        return np.zeros(len(spread), np.intp)
+    distance = np.abs(batches - centre)
     far = np.logical_and.accumulate(distance > 4 * spread, axis=0)
     matters = (distance * far).sum(axis=0) > 4 * spread * math.sqrt(2 * len(typical))
     return np.where(matters, far.sum(axis=0), 0)
@@ -110,7 +135,8 @@ def _ends_far(batches: Floats, rest: Floats, rest_share: float) -> NDArray[np.bo
 def _trends(batches: Floats, relaxation_times: float, z: float) -> NDArray[np.bool_]:
     """Student's test for a slope, on a few long groups of batches."""
     edges = np.linspace(0, len(batches), _GROUPS + 1).round().astype(int)
-    groups = np.add.reduceat(batches - batches[-1], edges[:-1]) / np.diff(edges)[:, None]
+    members = np.eye(_GROUPS).repeat(np.diff(edges), axis=1)
+    groups = members @ batches / np.diff(edges)[:, None]
     groups -= groups.mean(axis=0)
     time = (edges[1:] + edges[:-1]) / 2
     time -= time.mean()
@@ -124,10 +150,34 @@ def _trends(batches: Floats, relaxation_times: float, z: float) -> NDArray[np.bo
     return trends
 
 
+def _averages(batches: Floats, batches_before: float, z: float) -> NDArray[np.intp]:
+    """The columns that look like running averages: they wander, by moves that shrink as 1/t."""
+    wandering = np.flatnonzero(_alike(batches[len(batches) // 2 :]) > 0.45)
+    if not len(wandering):
+        return wandering
+    first = len(batches) // 24
+    jolts = np.diff(batches[first:, wandering], 3, axis=0)  # in which a smooth approach leaves no trace
+    time = batches_before + first + 2 + np.arange(len(jolts))
+    time = time / np.exp(np.log(time).mean())
+    # Log-likelihoods of Laplace's law, which a few spikes do not sway, for sizes that fall as 1, 1/t, 1/t².
+    steady, averaged, faster = -len(jolts) * np.log(time ** np.array([[0], [1], [2]]) @ np.abs(jolts))
+    is_rough = _alike(jolts * time[:, None]) < 0.3
+    return np.asarray(wandering[(averaged - steady > z * z) & (averaged > faster) & is_rough])
+
+
+def _alike(batches: Floats) -> Floats:
+    """The correlation of neighbours."""
+    centred = batches - batches.mean(axis=0)
+    return np.asarray(np.nan_to_num(np.einsum("tj,tj->j", centred[1:], centred[:-1]) / _dots(centred)))
+
+
+def _dots(columns: Floats) -> Floats:
+    return np.asarray(np.einsum("tj,tj->j", columns, columns))
+
+
 def _memory(batches: Floats, size: int, n: int, z: float) -> tuple[NDArray[np.bool_], Floats]:
     """Whether neighbouring batches are too alike for a healthy run, and the relaxation time that fits."""
-    centred = batches - batches.mean(axis=0)
-    alike = np.nan_to_num((centred[1:] * centred[:-1]).sum(axis=0) / np.square(centred).sum(axis=0))
+    alike = _alike(batches)
     # The arcsine of a lag-one correlation has a variance near 1/m, whatever the correlation.
     limit = math.asin(_batch_correlation(np.array(n / HEALTHY), size)) + z / math.sqrt(len(batches))
     times = np.geomspace(n / 1000, n, 100)
@@ -142,7 +192,7 @@ def _batch_correlation(relaxation_time: Floats, size: int) -> Floats:
     return correlation
 
 
-def _rounded_up(steps: float) -> int:
+def _rounded_up(steps: Floats | float) -> NDArray[np.int_]:
     """To two digits."""
-    unit = int(10 ** max(len(str(int(steps))) - 2, 0))
-    return math.ceil(steps / unit) * unit
+    unit = 10 ** np.maximum(np.floor(np.log10(steps)) - 1, 0)
+    return np.asarray(np.ceil(steps / unit) * unit, int)

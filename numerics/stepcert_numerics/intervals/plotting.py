@@ -18,10 +18,12 @@ def running_means(
     across = 1 if len(shown) == 1 else 2 if len(shown) < 5 else 3
     down = -(-len(shown) // across)
     figure = Figure(figsize=(3 + 3 * across, 1.2 + 2.3 * down), layout="constrained")
-    steps = np.array([burn_in + band.n for band in history])
     for panel, j in enumerate(shown, 1):
         axes = figure.add_subplot(down, across, panel)
-        mean, lower, upper = np.array([(band.mean[j], band.lower[j], band.upper[j]) for band in history]).T
+        points = np.array(
+            [(burn_in + band.n, band.mean[j], band.lower[j], band.upper[j]) for band in history]
+        )
+        steps, mean, lower, upper = points[~np.isnan(points[:, 1])].T  # a metric may have steps of its own
         axes.fill_between(steps, lower, upper, alpha=0.25, linewidth=0)
         axes.plot(steps, mean)
         # The first bands are so wide that they would flatten the rest.

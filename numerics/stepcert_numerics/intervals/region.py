@@ -6,10 +6,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stepcert_numerics.intervals.bridge import Bridge
 from stepcert_numerics.intervals.checking import as_numbers
-from stepcert_numerics.intervals.critical import critical_value
+from stepcert_numerics.intervals.critical import pooled_scaling
+from stepcert_numerics.intervals.methods import Rule
+from stepcert_numerics.intervals.pool import Pool, effective_count
 from stepcert_numerics.intervals.sums import Floats
+from stepcert_numerics.intervals.widening import region_factor, views
 from stepcert_theory.errors import InputError
 
 
@@ -23,27 +25,35 @@ class Region:
     scale: Floats  # √Vᵢᵢ
     correlation: Floats
     critical_value: float
+    widening: float = 1.0  # the factor in `critical_value` that makes up for a short run
 
     @classmethod
-    def of(cls, bridge: Bridge, names: list[str], level: float) -> Self:
-        columns = np.flatnonzero(bridge.squares).tolist()
+    def of(cls, pool: Pool, names: list[str], rule: Rule) -> Self:
+        columns = np.flatnonzero(pool.variance).tolist()
         if not columns:
             raise InputError("a joint region needs a column that is not constant")
-        c = critical_value(level, len(columns))
-        if bridge.n < 10 * len(columns):
+        c = pooled_scaling(float(rule.level), len(columns), effective_count(pool.lengths))
+        if (n := pool.n) < 10 * len(columns):
             raise InputError(
                 f"a joint region in {len(columns)} dimensions needs at least {10 * len(columns)} steps, "
-                f"and there are {bridge.n}; run longer, or choose fewer columns"
+                f"and there are {n}; run longer, or choose fewer columns"
             )
-        products = bridge.products[np.ix_(columns, columns)]
-        roots = np.sqrt(products.diagonal())
-        correlation = products / roots / roots[:, None]
+        pool = pool.only(columns)
+        roots = np.sqrt(pool.covariance.diagonal())
+        correlation = pool.covariance / roots / roots[:, None]
         if np.linalg.eigvalsh(correlation)[0] < 1e-12:
             raise InputError(
                 "the columns are linearly dependent, so their region is flat; leave out the redundant ones"
             )
-        scale = roots / bridge.n / bridge.unit[columns]
-        return cls([names[j] for j in columns], bridge.n, bridge.mean[columns], scale, correlation, c)
+        scale, c, widening = roots / pool.unit, c * rule.inflation(n), 1.0
+        for view in views(pool) if rule.widens else ():
+            # The region's shadow on each direction must hold that direction's interval.
+            band, error = rule.band(view), np.sqrt(view.variance / n) / view.unit
+            reach = np.maximum(band.upper - band.mean, band.mean - band.lower) / error
+            widening = float(np.max(reach[band.widened] / c, initial=widening))
+            if len(columns) > 1:
+                widening = max(widening, region_factor(view, len(columns), rule.level))
+        return cls([names[j] for j in columns], n, pool.mean, scale, correlation, c * widening, widening)
 
     @property
     def variance(self) -> Floats:
