@@ -89,7 +89,6 @@ def case_implication(
         ]
         right = total([identity.constant, *(weight * term for weight, term in terms), *zeros])
         for coefficient in space.expanded(space.number(target.args[1] - target.args[0] - right)).values():
-            require(not coefficient.top.is_constant(), "the two sides of an identity differ")
             left_over[key(coefficient.top)] = coefficient.top
     # What does not cancel must be 0 by the hypotheses, as L − m is in the case that m ≥ L.
     for rest in (_written(poly, space.ratios) for _, poly in sorted(left_over.items())):

@@ -7,7 +7,7 @@ from itertools import product
 from stepcert_proofs.kernel.lemma.atoms import SAMPLED, Atom, Atoms, Batch, Vector, sources_of
 from stepcert_proofs.kernel.lemma.coefficients import Coefficient, Combination, combined
 from stepcert_proofs.kernel.polynomials import Ratios
-from stepcert_proofs.language.expressions import BRANCHING, ONE, ZERO, Expr, parts
+from stepcert_proofs.language.expressions import BRANCHING, ONE, ZERO, Expr, conjuncts, parts
 from stepcert_proofs.language.lemma.scope import Role, Scope
 from stepcert_proofs.language.lemma.statement import Lemma
 
@@ -31,10 +31,16 @@ def proof_scope(lemma: Lemma) -> Scope:
 
 class Space:
     def __init__(self, lemma: Lemma, more: Iterable[Expr] = ()) -> None:
-        """Each root, min, max and abs of the lemma, and of `more`, is taken for a variable."""
-        self.scope = proof_scope(lemma)
+        """Each root, min, max and abs of the lemma, and of `more`, is taken for a variable.
+
+        A parameter that the hypotheses fix, as in eta == 1/L, is replaced by its value.
+        """
+        self.scope, self.sizes = proof_scope(lemma), lemma.whole
         opaque = [p for p in (*lemma.parts, *parts(lemma.hypotheses, *more)) if p.op in (*BRANCHING, "sqrt")]
         self.ratios = Ratios((*lemma.variables, *lemma.unknowns), dict.fromkeys(opaque))
+        for name, value in (part.args for part in conjuncts(lemma.hypotheses) if part.op == "=="):
+            if name.op == "symbol" and name not in parts(value):
+                self.ratios.known[name] = self.ratios.ratio(value)
         self.one = self.scalar(ONE)
         self.atoms = Atoms(self.scope.named(Role.DRAW), self.one)
         self.constant = self.atoms.made("one")

@@ -1,0 +1,219 @@
+"""Simple expressions in the parameters that run between given bounds at the samples."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from math import ceil, floor, log2
+
+import clarabel
+import numpy as np
+from flint import fmpq
+
+from stepcert_proofs.deadline import Deadline
+from stepcert_proofs.kernel.lemma.coefficients import Coefficient
+from stepcert_proofs.kernel.polynomials import Poly, content, key
+from stepcert_proofs.search.lemma.program import solver_for
+from stepcert_proofs.search.lemma.region import Floats, Region
+from stepcert_proofs.search.lemma.units import Units
+
+_MOST_FACTORS = 10
+_MOST_PRODUCTS = 30_000
+_MOST_MONOMIALS = 120
+_DENOMINATORS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 50, 64, 100, 200, 500, 1000, 10**4)
+_LOG_OF_ZERO = -200.0
+
+
+@dataclass(frozen=True)
+class Bounds:
+    samples: list[int]
+    low: Floats
+    high: Floats
+
+    def hold(self, values: Floats) -> bool:
+        return bool(((self.low <= values) & (values <= self.high)).all())
+
+    def narrowed(self) -> Bounds:
+        """The middle, where the other unknowns keep some room. A far upper end counts for little."""
+        high = np.where(self.low > 0, np.minimum(self.high, 4 * self.low), self.high)
+        margin = (high - self.low) / 4
+        tight = margin < 1e-3 * np.abs(self.low)
+        return Bounds(self.samples, self.low + margin * ~tight, self.high - margin * ~tight)
+
+
+def simplest_between(low: float, high: float) -> Fraction:
+    if low <= 0 <= high:
+        return Fraction(0)
+    if high < 0:
+        return -simplest_between(-high, -low)
+    if ceil(low) <= high:
+        return Fraction(ceil(low))
+    whole = floor(low)
+    return whole + 1 / simplest_between(1 / (high - whole), 1 / (low - whole))
+
+
+def _bits(number: Fraction) -> float:
+    return log2(max(abs(number.numerator), 1) * number.denominator)
+
+
+@cache
+def _exponents(signed: int, unsigned: int, most: int) -> Floats:
+    """All whole vectors up to the greatest length that keeps their number within `most`."""
+    found = np.zeros((1, signed + unsigned))
+    for length in range(1, 9):
+        longer = np.zeros((1, 0), dtype=np.int8)
+        for n in range(signed + unsigned):
+            used = np.abs(longer).sum(axis=1)
+            options = range(-length if n < signed else 0, length + 1)
+            kept = [longer[used + abs(e) <= length] for e in options]
+            longer = np.column_stack(
+                [np.vstack(kept), np.repeat(np.array(options, dtype=np.int8), [len(k) for k in kept])]
+            )
+        if len(longer) > most:
+            break
+        found = longer.astype(float)
+    return found
+
+
+class Guesser:
+    """Its factors are the variables and the short polynomials of one sign that the conditions hold."""
+
+    def __init__(self, region: Region, units: Units, polys: Iterable[Poly], deadline: Deadline) -> None:
+        self.region, self.units, self.deadline = region, units, deadline
+        ring, turns = region.ratios.ring, region.sampler.order
+        found = {key(f): f for poly in polys if len(poly) > 1 for f, _ in poly.factor()[1] if 1 < len(f) <= 4}
+        sums = sorted(found.values(), key=lambda f: (len(f), f.total_degree()))
+        order = [*turns, *range(len(turns) + len(region.lemma.unknowns), ring.nvars())]
+        replaced = [region.ratios.ratio(meaning)[0] for meaning in region.ratios.meanings.values()]
+        variables = [ring.gen(x) for x in order if replaced[x] == ring.gen(x)]
+        self.factors: list[Poly] = []
+        for factor in (*variables, *filter(units.is_homogeneous, sums)):
+            values = region.of_poly(factor)
+            varies = np.ptp(values) > 0 or factor in variables[len(turns) :]
+            if varies and (len(factor) == 1 or values.min() >= 0 or values.max() <= 0):
+                self.factors.append(factor / content(factor) * (-1 if values.max() <= 0 else 1))
+        self.variables = sum(len(factor) == 1 for factor in self.factors)
+        del self.factors[self.variables + _MOST_FACTORS :]
+        self.values = np.array([region.of_poly(factor) for factor in self.factors]).reshape(-1, len(region))
+        self.positive = (self.values > 0).all(axis=1)
+        self.weights = np.array([units.of_poly(f) for f in self.factors]).reshape(
+            len(self.factors), units.of_variables.shape[1]
+        )
+        self.pivots: list[int] = []  # variables whose exponents follow from the units
+        for n in sorted(range(self.variables), key=lambda n: not self.positive[n]):
+            if np.linalg.matrix_rank(self.weights[[*self.pivots, n]], tol=1e-6) > len(self.pivots):
+                self.pivots.append(n)
+        self.costs = np.array(
+            [1 if len(f) == 1 else len(f) / 2 + int(f.total_degree()) / 4 + 0.6 for f in self.factors]
+        )
+
+    def _powers(self, unit: Floats, among: Sequence[int], most: int, start: Floats | None = None) -> Floats:
+        """Exponents of the factors whose products have these units, and never divide by 0."""
+        others = sorted((n for n in among if n not in self.pivots), key=lambda n: not self.positive[n])
+        signed = int(self.positive[others].sum())
+        table = _exponents(signed, len(others) - signed, most)
+        found = np.zeros((len(table), len(self.factors))) + (0 if start is None else start)
+        found[:, others] += table
+        solved = (unit - found @ self.weights) @ np.linalg.pinv(self.weights[self.pivots])
+        found[:, self.pivots] = np.round(solved)
+        whole = (np.abs(solved - np.round(solved)) < 1e-6).all(axis=1)
+        return found[whole & (found[:, ~self.positive] >= 0).all(axis=1)]
+
+    def _at(self, powers: Floats, samples: list[int]) -> Floats:
+        values = self.values[:, samples]
+        logs = np.log(np.abs(values), out=np.full(values.shape, _LOG_OF_ZERO), where=values != 0)
+        found: Floats = np.exp(np.maximum(powers @ logs, -600))
+        return found * (-1) ** (powers @ (values < 0)) if (values < 0).any() else found
+
+    def _product(self, powers: Floats, scale: Fraction) -> Coefficient:
+        top = bottom = self.region.ratios.one
+        for factor, exponent in zip(self.factors, powers.astype(int).tolist(), strict=True):
+            top, bottom = top * factor ** max(exponent, 0), bottom * factor ** max(-exponent, 0)
+        return Coefficient(top, bottom) * fmpq(*scale.as_integer_ratio())
+
+    def products(self, unit: Floats, bounds: Bounds) -> Iterator[Coefficient]:
+        """A number times powers of the factors, the simplest first."""
+        for among, most in ((range(self.variables), 2000), (range(len(self.factors)), _MOST_PRODUCTS)):
+            powers = self._powers(unit, among, most)
+            values = self._at(powers, bounds.samples)
+            ends = bounds.low / values, bounds.high / values
+            low, high = np.minimum(*ends).max(axis=1), np.maximum(*ends).min(axis=1)
+            costs = np.abs(powers) @ self.costs
+            fitting = np.flatnonzero(
+                (low <= high) & ((low > 0) | (high < 0)) & (np.minimum(abs(low), abs(high)) < 1e9)
+            )
+            scales = {
+                n: simplest_between(low[n], high[n])
+                for n in fitting[np.argsort(costs[fitting], kind="stable")[:30]]
+            }
+            for n in sorted(scales, key=lambda n: costs[n] + _bits(scales[n]) / 2)[:3]:
+                if _bits(scales[n]) < 20:
+                    yield self._product(powers[n], scales[n])
+
+    def sums(self, unit: Floats, bounds: Bounds) -> Iterator[Coefficient]:
+        """A few monomials with small coefficients, times or over some of the factors."""
+        sums = sorted(range(self.variables, len(self.factors)), key=lambda n: not self.positive[n])
+        signed = int(self.positive[sums].sum())
+        table = _exponents(signed, len(sums) - signed, 250)
+        starts = np.zeros((len(table), len(self.factors)))
+        starts[:, sums] = table
+        starts = starts[np.argsort((np.abs(starts) + (starts > 0) / 2) @ self.costs, kind="stable")]
+        for start in starts[:25]:
+            powers = self._powers(unit, range(self.variables), 8 * _MOST_MONOMIALS, start)
+            powers = powers[np.argsort(np.abs(powers) @ self.costs, kind="stable")[:_MOST_MONOMIALS]]
+            if len(powers) > 1 and (terms := self._sparse(powers, bounds)):
+                found = self._product(*terms[0])
+                for term in terms[1:]:
+                    found += self._product(*term)
+                yield found
+
+    def _sparse(self, powers: Floats, bounds: Bounds) -> list[tuple[Floats, Fraction]]:
+        """The least weighted sum of absolute coefficients picks the monomials; then the middle is rounded."""
+        values = self._at(powers, bounds.samples)
+        size = (
+            np.maximum(np.minimum(np.abs(bounds.low), np.abs(bounds.high)), 1e-3 * np.abs(values).min(axis=0))
+            + 1e-30
+        )
+        size = np.maximum(size, np.minimum(bounds.high - bounds.low, np.abs(values[0])))
+        scaled, low, high = values / size, bounds.low / size, np.minimum(bounds.high / size, 1e4)
+        both, count = np.vstack([scaled, -scaled]), 2 * len(powers)
+        rows = np.hstack([np.vstack([-low, both]), np.vstack([high, -both]), np.eye(count + 1)[:, 1:]])
+        solver = solver_for(rows, [clarabel.NonnegativeConeT(rows.shape[1])], self.deadline)
+        solver.update(
+            q=np.tile(1.3 ** (np.abs(powers) @ self.costs) * (1 + np.abs(scaled).max(axis=1)) ** 0.25, 2)
+        )
+        solution = solver.solve()
+        weights = np.subtract(*np.reshape(solution.x, (2, -1)))
+        if solution.status not in (clarabel.SolverStatus.Solved, clarabel.SolverStatus.AlmostSolved):
+            return []
+        largest = np.argsort(-np.abs(weights) * np.abs(scaled).max(axis=1), kind="stable")
+        for count in range(2, min(len(largest), 2 * len(bounds.samples) // 3, 10) + 1):
+            used = largest[:count]
+            centre = self._centre(scaled[used], low, high)
+            for denominator in () if centre is None else _DENOMINATORS:
+                rounded = np.round(centre * denominator)
+                if (
+                    rounded.any()
+                    and np.abs(rounded).max() < 1e5
+                    and bounds.hold(rounded / denominator @ values[used])
+                ):
+                    return [
+                        (powers[n], Fraction(int(top), denominator))
+                        for n, top in zip(used, rounded, strict=True)
+                    ]
+        return []
+
+    def _centre(self, values: Floats, low: Floats, high: Floats) -> Floats | None:
+        room = np.minimum((high - low) / 2, 0.5)
+        rows = np.hstack(
+            [
+                np.vstack([-low, values, -room]),
+                np.vstack([high, -values, -room]),
+                np.zeros((len(values) + 2, 1)),
+            ]
+        )
+        rows[0, -1], rows[-1, -1] = 1, -1
+        solver = solver_for(rows, [clarabel.NonnegativeConeT(rows.shape[1])], self.deadline)
+        solver.update(q=-np.eye(len(values) + 1)[-1])
+        found = np.array(solver.solve().x)
+        return found[:-1] if found[-1] > -0.01 else None

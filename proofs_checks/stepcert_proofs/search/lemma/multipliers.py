@@ -1,0 +1,158 @@
+"""Fixing the unknowns one at a time, each to a simple expression that leaves the rest feasible."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, islice
+
+import numpy as np
+
+from stepcert_proofs.deadline import Deadline
+from stepcert_proofs.kernel.lemma.coefficients import Coefficient
+from stepcert_proofs.search.lemma.guessing import Bounds, Guesser
+from stepcert_proofs.search.lemma.program import Balanced, Program
+from stepcert_proofs.search.lemma.system import System
+from stepcert_proofs.search.lemma.units import Units
+
+_TIGHT = 2e-3  # a range of this relative width is one value
+
+
+class NewSampleError(Exception):
+    """The unknowns fit the samples in use, and fail at this one."""
+
+    def __init__(self, sample: int) -> None:
+        self.sample = sample
+
+
+@dataclass(eq=False)
+class Node:
+    """A system with some unknowns fixed, and what has been worked out for it."""
+
+    system: System
+    deadline: Deadline
+    children: dict[tuple[int, Coefficient], Node | None] = field(default_factory=dict)
+    _programs: dict[int, Program] = field(default_factory=dict)
+    _ranges: dict[tuple[int, int], tuple[float, float] | None] = field(default_factory=dict)
+
+    def range_of(self, unknown: int, sample: int) -> tuple[float, float] | None:
+        if (unknown, sample) not in self._ranges:
+            self._ranges[unknown, sample] = self.program(sample).range_of(self.system.free.index(unknown))
+        return self._ranges[unknown, sample]
+
+    def is_feasible(self, sample: int) -> bool:
+        return self.program(sample).is_feasible()
+
+    def program(self, sample: int) -> Program:
+        if sample not in self._programs:
+            if sample >= len(self.numeric.units):
+                del self.numeric
+            self._programs[sample] = Program(
+                self.numeric, sample, range(len(self.system.free)), self.deadline
+            )
+        return self._programs[sample]
+
+    @cached_property
+    def numeric(self) -> Balanced:
+        return self.system.numeric()
+
+    def child(self, unknown: int, value: Coefficient) -> Node | None:
+        if (unknown, value) not in self.children:
+            system = self.system.having(unknown, {0: value} if value else {}).settled()
+            self.children[unknown, value] = system and Node(system, self.deadline)
+        return self.children[unknown, value]
+
+
+class Assigner:
+    """A search with limited discrepancy: each choice but the first of its kind spends some of a budget."""
+
+    def __init__(
+        self, system: System, samples: list[int], hints: Sequence[Coefficient], deadline: Deadline
+    ) -> None:
+        self.samples, self.hints, self.deadline, self.region = samples, hints, deadline, system.region
+        self.units, settled = Units(system), system.settled()
+        self.polys = [
+            poly
+            for form in (*system.equations, *system.entries)
+            for c in form.values()
+            for poly in (c.top, c.bottom)
+        ]
+        self.root = settled and Node(settled, deadline)
+        self.wanted = len(self.region.lemma.claim.find)
+
+    def solutions(self, budget: int, central: bool) -> Iterator[System]:
+        """`central` keeps to the middle of each range, which suits claims with room to spare."""
+        return self._below(self.root, budget, central) if self.root else iter(())
+
+    def _below(self, node: Node, budget: int, central: bool) -> Iterator[System]:
+        if not node.system.free:
+            worst = node.system.worst_sample()
+            if worst is None:
+                yield node.system
+            elif worst not in self.samples:
+                raise NewSampleError(worst)
+            return
+        for unknown in self._by_width(node):
+            if (bounds := self._bounds(node, unknown)) is None:
+                return
+            guesses = self._guesses(node, unknown, bounds.narrowed() if central else bounds)
+            spent = 0
+            for value in islice(guesses, budget + 1):
+                if child := node.child(unknown, value):
+                    yield from self._below(child, budget - spent, central)
+                spent += 1
+            if (budget := budget - min(spent, 1)) < 0:
+                return
+
+    def _by_width(self, node: Node) -> list[int]:
+        """Those with the least choice first, since they cannot be fixed wrongly."""
+        free = node.system.free
+        if not free[1:]:
+            return free
+        widths = {}
+        for unknown in free:
+            if (ends := node.range_of(unknown, min(self.samples))) is None:
+                return []
+            widths[unknown] = (ends[1] - ends[0]) / (abs(ends[0]) + abs(ends[1]) + 1e-300)
+            if widths[unknown] < _TIGHT:
+                return [unknown, *(other for other in free if other != unknown)]
+        return sorted(free, key=widths.__getitem__)
+
+    def _bounds(self, node: Node, unknown: int) -> Bounds | None:
+        ranges = []
+        for sample in self.samples:
+            if (ends := node.range_of(unknown, sample)) is None:
+                self.samples.insert(0, self.samples.pop(self.samples.index(sample)))
+                return None
+            ranges.append(ends)
+        return Bounds(list(self.samples), *np.transpose(ranges))
+
+    def _guesses(self, node: Node, unknown: int, bounds: Bounds) -> Iterator[Coefficient]:
+        system, region, seen = node.system, self.region, set()
+        forms = [*system.entries, *system.values.values()]
+        polys = [poly for form in forms for weight in form.values() for poly in (weight.top, weight.bottom)]
+        guesser = Guesser(
+            region, self.units, [*region.sampler.boundaries, *self.polys, *polys], self.deadline
+        )
+        unit, zero = self.units.of_unknown(unknown), system.one * 0
+        cancelling = (-form[0] / form[unknown] for form in forms if form.keys() == {0, unknown})
+        asked_for = unknown <= self.wanted  # 0 would often make the claim empty
+        for value in chain(
+            self.hints,
+            [zero] * (not asked_for),
+            guesser.products(unit, _positive(bounds) if asked_for else bounds),
+            sorted(cancelling, key=lambda c: len(repr(c))),
+            guesser.sums(unit, bounds),
+            [zero],
+        ):
+            if (
+                value not in seen
+                and region.never_zero(value.bottom)
+                and bounds.hold(region(value)[bounds.samples])
+            ):
+                seen.add(value)
+                yield value
+
+
+def _positive(bounds: Bounds) -> Bounds:
+    """An unknown that may be 0 is a gain, such as a rate of decrease, and is wanted large."""
+    return bounds if (bounds.low > 0).any() else Bounds(bounds.samples, bounds.high / 20, bounds.high)

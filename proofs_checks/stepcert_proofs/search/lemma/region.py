@@ -1,0 +1,93 @@
+"""A set of parameters as the search sees it: by the values of each coefficient at its samples."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+
+from stepcert_proofs.kernel.lemma.coefficients import Coefficient
+from stepcert_proofs.kernel.polynomials import Poly, Ratios
+from stepcert_proofs.language.exact import Point
+from stepcert_proofs.language.expressions import Expr, all_of
+from stepcert_proofs.language.lemma.statement import Lemma
+from stepcert_proofs.search.lemma.sampling import Sampler, Values
+
+type Floats = NDArray[np.float64]
+
+SAMPLES = 60
+_CANCELLED = 1e-13  # a sum this small beside its terms is 0
+
+
+class Region:
+    def __init__(self, lemma: Lemma, ratios: Ratios, conditions: Sequence[Expr] = ()) -> None:
+        self.lemma, self.ratios, self.conditions = lemma, ratios, tuple(conditions)
+        self.hypotheses = all_of([lemma.hypotheses, *conditions])
+        self.sampler = Sampler(ratios, lemma.variables, self.hypotheses, lemma.whole)
+        self.samples: list[Values] = []
+        self._take(self.sampler.drawn(SAMPLES))
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def _take(self, samples: Iterable[Values]) -> None:
+        self.samples += samples
+        self.floats = np.array([[float(v) for v in sample] for sample in self.samples])
+        self._monomials: dict[tuple[int, ...], Floats] = {}
+        self._values: dict[Coefficient, Floats] = {}
+
+    def add(self, point: Point) -> int:
+        """The number of the point as a sample."""
+        values = [fmpq(0)] * self.ratios.ring.nvars()
+        for x, name in enumerate(self.lemma.variables):
+            value = point[name] if isinstance(point[name], Fraction) else Fraction(str(point[name].evalf(30)))
+            values[x] = fmpq(*value.as_integer_ratio())
+        if self.sampler.completed(values) not in self.samples:
+            self._take([values])
+        return self.samples.index(values)
+
+    def point(self, sample: int) -> dict[str, Fraction]:
+        pairs = zip(self.lemma.variables, self.samples[sample], strict=False)
+        return {name: Fraction(int(value.p), int(value.q)) for name, value in pairs}
+
+    def exact_points(self, samples: Iterable[int]) -> list[Point]:
+        """A sample at an irrational end may lie just outside, and is then moved to a near one inside."""
+        found: list[Point] = []
+        for point in map(self.point, samples):
+            step = self.lemma.variables[0]
+            inner = (Fraction(int(point[step] * 10**k), 10**k) for k in (2, 4, 8))
+            options = [point] if point[step].denominator < 10**9 else [point | {step: s} for s in inner]
+            found += [option for option in options if self.lemma.admits(option)]
+        return found
+
+    def of_poly(self, poly: Poly) -> Floats:
+        if poly.is_constant():
+            return np.full(len(self), float(poly.leading_coefficient()) if poly else 0.0)
+        terms = np.array([self._monomial(exponents) for exponents in poly.monoms()])
+        weights = np.array([float(c) for c in poly.coeffs()])
+        found: Floats = weights @ terms
+        found[np.abs(found) < _CANCELLED * (np.abs(weights) @ np.abs(terms))] = 0
+        return found
+
+    def _monomial(self, exponents: tuple[int, ...]) -> Floats:
+        if exponents not in self._monomials:
+            self._monomials[exponents] = (self.floats ** np.array(exponents, dtype=float)).prod(axis=1)
+        return self._monomials[exponents]
+
+    def __call__(self, coefficient: Coefficient) -> Floats:
+        """Its value at each sample; not finite where it divides by 0."""
+        if (found := self._values.get(coefficient)) is None:
+            found = self.of_poly(coefficient.top)
+            if not coefficient.bottom.is_one():
+                with np.errstate(all="ignore"):
+                    found = found / self.of_poly(coefficient.bottom)
+            self._values[coefficient] = found
+        return found
+
+    def vanishes(self, coefficient: Coefficient) -> bool:
+        return not self(coefficient).any()
+
+    def never_zero(self, poly: Poly) -> bool:
+        values = self.of_poly(poly)
+        return bool((values > 0).all() or (values < 0).all())
