@@ -10,6 +10,7 @@ from stepcert_proofs.certificates import files
 from stepcert_proofs.certificates.rechecking import Recheck, recheck_file
 from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 from stepcert_proofs.language.claim import Claim
+from stepcert_proofs.language.lemma.claim import AnyClaim, LemmaClaim, claim_from_keys
 from stepcert_proofs.results.rate import TightRate, tight_rate
 from stepcert_proofs.results.sharpest import SharpestStep, sharpest_step
 from stepcert_proofs.results.verify import Result, verify_claim
@@ -17,12 +18,12 @@ from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError
 
 
-def _claim(claim: str | Claim, keys: dict[str, Any]) -> Claim:
-    if isinstance(claim, Claim):
-        return Claim.from_keys({k: v for k, v in asdict(claim).items() if v} | keys) if keys else claim
+def _claim(claim: str | AnyClaim, keys: dict[str, Any]) -> AnyClaim:
+    if isinstance(claim, Claim | LemmaClaim):
+        return claim_from_keys({k: v for k, v in asdict(claim).items() if v} | keys) if keys else claim
     if isinstance(claim, PathLike) or str(claim).endswith(".toml"):
         raise InputError(f"{claim} is a file; pass each claim of read_claims({str(claim)!r}) in turn")
-    return Claim.from_keys({"family": claim, **keys})
+    return claim_from_keys({"family": claim, **keys})
 
 
 def checked_by_lean(result: Result) -> Result:
@@ -34,29 +35,35 @@ def checked_by_lean(result: Result) -> Result:
     if answer := check_certificate(result.certificate):
         return replace(result, checked_by=(*result.checked_by, "lean"))
     reason = f"the exact checker accepts the certificate, but Lean does not: {answer.reason}"
-    return Result(result.claim, Verdict.UNDECIDED, reason=reason)
+    return type(result)(result.claim, Verdict.UNDECIDED, reason=reason)
 
 
 def verify(
-    claim: str | Claim, *, lean: bool = False, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any
+    claim: str | AnyClaim, *, lean: bool = False, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any
 ) -> Result:
     """Prove a one-step bound for all parameters and dimensions, or refute it with an instance.
 
-    `claim` is a family, such as "sgd-contraction", or one of `read_claims`. The keywords are the keys of a
-    claim file, such as when, rate, offset, contracts, assume, given, parameters and update.
+    `claim` is a family, such as "lemma" or "sgd-contraction", or one of `read_claims`. The keywords are the
+    keys of a claim file, such as assume, given, steps, when and show.
     """
-    result = verify_claim(_claim(claim, keys), time_limit)
+    result: Result
+    if isinstance(stated := _claim(claim, keys), LemmaClaim):
+        from stepcert_proofs.results.lemma import verify_lemma  # late, since it loads NumPy and Clarabel
+
+        result = verify_lemma(stated, time_limit)
+    else:
+        result = verify_claim(stated, time_limit)
     return checked_by_lean(result) if lean else result
 
 
 def sharpest(claim: str | Claim, *, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any) -> SharpestStep:
     """The largest step size with the claim's rate, in closed form. It keeps `given` and ignores `when`."""
-    return sharpest_step(_claim(claim, keys), time_limit)
+    return sharpest_step(_claim(claim, keys), time_limit)  # type: ignore[arg-type]
 
 
 def rate(claim: str | Claim, *, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any) -> TightRate:
     """The smallest factor that one step obeys, for every step size. It keeps `given` and ignores `when`."""
-    return tight_rate(_claim(claim, keys), time_limit)
+    return tight_rate(_claim(claim, keys), time_limit)  # type: ignore[arg-type]
 
 
 def save_certificates(

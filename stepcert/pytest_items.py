@@ -8,7 +8,7 @@ import pytest
 
 from stepcert.claims import verify
 from stepcert.reading.claims import read_claims
-from stepcert_proofs.language.claim import Claim
+from stepcert_proofs.language.lemma.claim import AnyClaim
 from stepcert_theory.errors import InputError
 
 
@@ -23,7 +23,7 @@ class ClaimFile(pytest.File):
 
 
 class ClaimItem(pytest.Item):
-    def __init__(self, *, claim: Claim, **options: Any) -> None:
+    def __init__(self, *, claim: AnyClaim, **options: Any) -> None:
         super().__init__(**options)
         self.claim = claim
 

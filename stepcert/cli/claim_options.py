@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -9,15 +11,16 @@ import typer
 from typer import Argument, Option
 
 from stepcert.cli.output import exit_code, print_json
+from stepcert.cli.workers import mapper
 from stepcert_numerics.file_kinds import CERTIFICATE, LEAN
 from stepcert_numerics.saving import require_writable
-from stepcert_proofs.language.families import FAMILIES
+from stepcert_proofs.language.families import FAMILY_NAMES, LEMMA
 from stepcert_proofs.language.suggestions import for_choice
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError, located
 
 if TYPE_CHECKING:
-    from stepcert_proofs.language.claim import Claim
+    from stepcert_proofs.language.lemma.claim import AnyClaim
     from stepcert_proofs.results.rate import TightRate
     from stepcert_proofs.results.sharpest import SharpestStep
     from stepcert_proofs.results.verify import Result
@@ -25,19 +28,20 @@ if TYPE_CHECKING:
 Outcome = TypeVar("Outcome", "Result", "SharpestStep", "TightRate")
 
 Targets = Annotated[
-    list[str], Argument(metavar="FAMILY|FILE", help=f"{', '.join(FAMILIES)}, or files of claims.")
+    list[str], Argument(metavar="FAMILY|FILE", help=f"{', '.join(FAMILY_NAMES)}, or files of claims.")
 ]
 Assume = Annotated[
-    str | None,
+    list[str] | None,
     Option(
         metavar="A",
-        help="smooth-samples (the default), convex-samples, strongly-convex-samples or mean-square-smooth.",
+        help="For a lemma, such as 'f is convex, smooth(L)'; repeatable. For sgd-contraction, smooth-samples "
+        "(the default), convex-samples, strongly-convex-samples or mean-square-smooth.",
     ),
 ]
 When = Annotated[list[str] | None, Option(metavar="W", help="The condition, such as 'eta <= 1/L'.")]
 Given = Annotated[list[str] | None, Option(metavar="G", help="Side conditions, such as 'lam >= 0'.")]
 Rate = Annotated[str | None, Option(metavar="R", help="The factor of one step, such as '1 - eta*m'.")]
-Offset = Annotated[str | None, Option(metavar="O", help="The additive term, for sgd-moment.")]
+Offset = Annotated[str | None, Option(metavar="O", help="The additive term, for sgd-moment and lemmas.")]
 Contracts = Annotated[bool, Option("--contracts", help="Claim some rate below 1, in place of --rate.")]
 Parameters = Annotated[list[str] | None, Option(metavar="NAMES", help="Your own symbols, such as lam,B.")]
 Update = Annotated[
@@ -45,7 +49,25 @@ Update = Annotated[
     Option(metavar="U", help="Your own step, such as 'x - eta*grad(x)'; or 'w = ...' once for each state."),
 ]
 Batch = Annotated[str | None, Option(metavar="B", help="The size of a minibatch.")]
-Distance = Annotated[str | None, Option(metavar="D", help="Such as 'norm2(x + w) + 4*norm2(w)'.")]
+Distance = Annotated[str | None, Option(metavar="D", help="Such as 'norm2(x + w) + 4*norm2(w)', or auto.")]
+Functions = Annotated[list[str] | None, Option(metavar="NAMES", help="A lemma's functions, such as f,h.")]
+Operators = Annotated[list[str] | None, Option(metavar="NAMES", help="A lemma's operators, such as F.")]
+Sets = Annotated[list[str] | None, Option(metavar="NAMES", help="A lemma's closed convex sets, such as K.")]
+Vectors = Annotated[list[str] | None, Option(metavar="NAMES", help="A lemma's vectors, such as x,xs.")]
+Draws = Annotated[
+    list[str] | None, Option(metavar="NAMES", help="A lemma's independent samples, such as i,j.")
+]
+Steps = Annotated[
+    list[str] | None,
+    Option("--steps", "--step", metavar="S", help='Such as "x1 = x - eta*f\'(x)"; repeatable.'),
+]
+Show = Annotated[str | None, Option(metavar="I", help="The inequality that a lemma claims.")]
+Find = Annotated[list[str] | None, Option(metavar="NAMES", help="Unknowns of a lemma for the tool to find.")]
+Potential = Annotated[str | None, Option(metavar="V", help="With --update, what decreases; or auto.")]
+Measure = Annotated[str | None, Option(metavar="M", help="What the potential must be at least.")]
+StepSize = Annotated[str | None, Option(metavar="NAME", help="A lemma's name for the step size eta.")]
+Hints = Annotated[list[str] | None, Option(metavar="H", help="A multiplier to try first; repeatable.")]
+Shape = Annotated[str | None, Option(metavar="S", help="Find the largest c for eta <= c*S, as with 1/L.")]
 Only = Annotated[list[str] | None, Option(metavar="NAME", help="Take this claim of the files; repeatable.")]
 CertificateFile = Annotated[Path | None, Option(metavar="OUT", help="Save the certificates, for recheck.")]
 
@@ -60,7 +82,10 @@ _KEYS = (
     "update",
     "batch",
     "distance",
+    *("functions", "operators", "sets", "vectors", "draws", "steps", "show", "find"),
+    *("potential", "measure", "step_size", "hints", "shape"),
 )
+_LEMMAS_FOR_A_POOL = 8  # fewer take less time than it takes to start one
 
 
 def _rules(updates: Sequence[str]) -> dict[str, str]:
@@ -79,25 +104,25 @@ def _keys(options: Mapping[str, Any]) -> dict[str, Any]:
     keys = {key: options[key] for key in _KEYS if options.get(key) not in (None, False, (), [])}
     for key in {"when", "given"} & set(keys):
         keys[key] = " and ".join(f"({part})" for part in keys[key]) if keys[key][1:] else keys[key][0]
+    if len(keys.get("assume", ())) == 1:
+        keys["assume"] = keys["assume"][0]
     return keys | ({"update": _rules(keys["update"])} if "update" in keys else {})
 
 
-def claims_of(options: Mapping[str, Any]) -> list[tuple[str | None, Claim]]:
+def claims_of(options: Mapping[str, Any]) -> list[tuple[str | None, AnyClaim]]:
     """Each claim that the options name, with its file if it has one."""
     from stepcert.reading.claims import read_claims
-    from stepcert_proofs.language.claim import Claim
+    from stepcert_proofs.language.lemma.claim import claim_from_keys
 
     targets, keys, only = options["targets"], _keys(options), options.get("only") or ()
     if not (targets[1:] or Path(targets[0]).suffix or Path(targets[0]).is_file()):
-        found: list[tuple[str | None, Claim]] = [(None, Claim.from_keys({"family": targets[0], **keys}))]
-    elif targets[0] in FAMILIES:
+        found: list[tuple[str | None, AnyClaim]] = [(None, claim_from_keys({"family": targets[0], **keys}))]
+    elif targets[0] in FAMILY_NAMES:
         raise InputError(f"unexpected {targets[1]!r} after a family; put each expression in quotes")
-    elif keys:
-        raise InputError(
-            f"--{next(iter(keys))} describes a claim of its own; with a file, put it in the file"
-        )
+    elif own := [key.replace("_", "-") for key in keys if key != "shape"]:
+        raise InputError(f"--{own[0]} describes a claim of its own; with a file, put it in the file")
     else:
-        found = [(target, claim) for target in targets for claim in read_claims(target)]
+        found = [(file, replace(claim, **keys)) for file in targets for claim in read_claims(file)]
     labels = [claim.label for _, claim in found]
     for name in (name for name in only if name not in labels):
         raise InputError(f"no claim is named {name!r}; {for_choice(name, labels)}")
@@ -116,12 +141,16 @@ def _require_outputs(options: Mapping[str, Any]) -> None:
 def outcomes[Outcome: ("Result", "SharpestStep", "TightRate")](
     job: Callable[..., Outcome], options: Mapping[str, Any]
 ) -> Iterator[Outcome]:
-    """Run the job on each claim in turn."""
+    """Run the job on each claim, and give the outcomes in their order."""
     claims = claims_of(options)
     _require_outputs(options)
-    for file, claim in claims:
-        with located(f"{file}: claim {claim.label!r}") if file else nullcontext():
-            yield job(claim, time_limit=options["time_limit"])
+    parallel = sum(claim.family == LEMMA for _, claim in claims) >= _LEMMAS_FOR_A_POOL
+    with mapper(parallel) as mapped:
+        found = mapped(partial(job, time_limit=options["time_limit"]), [claim for _, claim in claims])
+        for file, claim in claims:
+            with located(f"{file}: claim {claim.label!r}") if file else nullcontext():
+                outcome = next(found)
+            yield outcome
 
 
 def save[Outcome: ("Result", "SharpestStep", "TightRate")](

@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from stepcert.reading.documents import read_toml
-from stepcert_proofs.language.claim import Claim
+from stepcert_proofs.language.lemma.claim import AnyClaim, LemmaClaim, claim_from_keys
+from stepcert_proofs.language.lemma.statement import sketch
 from stepcert_proofs.language.statement import parse_claim
 from stepcert_theory.errors import InputError, located
 
 MOST_MEGABYTES = 4
 
 
-def read_claims(path: str | PathLike[str]) -> list[Claim]:
+def read_claims(path: str | PathLike[str]) -> list[AnyClaim]:
     """The `[[claim]]` tables of a TOML file. One without a name is called claim-N, by its place."""
     with located(path):
         document = read_toml(
@@ -38,9 +39,9 @@ def _tables(document: dict[str, Any]) -> list[dict[str, Any]]:
     return tables
 
 
-def _claim(table: dict[str, Any], number: int) -> Claim:
+def _claim(table: dict[str, Any], number: int) -> AnyClaim:
     name = f" ({table['name']!r})" if "name" in table else ""
     with located(f"claim {number}{name}"):
-        claim = Claim.from_keys(table)
-        parse_claim(claim)
+        claim = claim_from_keys(table)
+        (sketch if isinstance(claim, LemmaClaim) else parse_claim)(claim)  # type: ignore[arg-type]
     return replace(claim, name=claim.name or f"claim-{number}")

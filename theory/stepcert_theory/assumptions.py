@@ -47,6 +47,9 @@ TRUSTED_BASE = {
     "semidefinite": "A symmetric matrix is positive semidefinite if its principal minors are ≥ 0, "
     "and definite if its leading ones are > 0. "
     "The entrywise products of two semidefinite matrices sum to ≥ 0.",
+    "classes": "A function or operator of a named class obeys that class's inequalities in `classes`.",
+    "independent draws": "The draws are independent and have one law, each sample is unbiased at a point "
+    "that does not depend on it, and the mean of B independent copies has 1/B of their variance.",
     # Only the ledger of the paper uses those below.
     "expectation": "Expectation is linear and keeps order, and may first be taken given the past.",
     "Jensen": "The square of a mean is at most the mean of the square.",

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from stepcert_proofs.language.claim import Claim
+from stepcert_proofs.language.lemma.claim import AnyClaim
 from stepcert_proofs.rendering import Line
 
 
 class Certified(Protocol):
     @property
-    def claim(self) -> Claim: ...
+    def claim(self) -> AnyClaim: ...
 
 
 @dataclass(frozen=True)

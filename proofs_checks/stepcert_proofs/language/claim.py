@@ -30,6 +30,7 @@ class Claim:
     rate: str | None = None
     offset: str | None = None
     contracts: bool = False
+    shape: str | None = None
     hints: tuple[str, ...] = ()
     expect: Verdict = Verdict.PROVED
 

@@ -22,6 +22,10 @@ class Number:
     values: list[tuple[Coefficient, Atom]] = field(default_factory=list)
     constants: list[Coefficient] = field(default_factory=list)
 
+    @property
+    def weights(self) -> list[Coefficient]:
+        return [*(term[0] for term in self.products), *(term[0] for term in self.values), *self.constants]
+
 
 def proof_scope(lemma: Lemma) -> Scope:
     """The lemma's names and one more draw, at which an assumption holds where the points use all others."""

@@ -43,6 +43,7 @@ type Found = Mapping[str, str]
 @dataclass(frozen=True, eq=False)
 class Lemma:
     claim: LemmaClaim
+    found: Found
     scope: Scope
     variables: tuple[str, ...]  # the parameters, with the step size first
     unknowns: tuple[str, ...]  # those of `find` that are still open
@@ -224,6 +225,7 @@ def parse_lemma(claim: LemmaClaim, found: Mapping[str, str] = {}, free: Sequence
     still_open = tuple(name for name in (*unknowns, *free) if symbol(name) not in values)
     lemma = Lemma(
         claim,
+        found,
         scope,
         tuple(variables),
         still_open,

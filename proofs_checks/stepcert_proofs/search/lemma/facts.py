@@ -53,8 +53,8 @@ class Sites:
         for subject, points in self.points.items():
             if len(points) > MAX_POINTS:
                 raise InputError(
-                    f"{subject} is used at {len(points)} points, counting each outcome of the coins, and at most "
-                    f"{MAX_POINTS} are supported; prove the steps as separate lemmas"
+                    f"{subject} is used at {len(points)} points, counting each outcome of the coins, "
+                    f"and at most {MAX_POINTS} are supported; prove the steps as separate lemmas"
                 )
 
     def _read(self, relation: Expr, variables: tuple[str, ...]) -> None:

@@ -47,7 +47,7 @@ class Goals:
     def _require_linear(self, slack: Number) -> None:
         if not self.unknowns:
             return
-        weights = [*slack.constants, *(term[0] for term in (*slack.products, *slack.values))]
+        weights = slack.weights
         inner = [c for _, *pair in slack.products for vector in pair for c in vector.values()]
         limits = [
             *((w.top, 1) for w in weights),

@@ -117,7 +117,7 @@ class Guesser:
         solved = (unit - found @ self.weights) @ np.linalg.pinv(self.weights[self.pivots])
         found[:, self.pivots] = np.round(solved)
         whole = (np.abs(solved - np.round(solved)) < 1e-6).all(axis=1)
-        return found[whole & (found[:, ~self.positive] >= 0).all(axis=1)]
+        return np.compress(whole & (found[:, ~self.positive] >= 0).all(axis=1), found, axis=0)
 
     def _at(self, powers: Floats, samples: list[int]) -> Floats:
         values = self.values[:, samples]
@@ -189,8 +189,9 @@ class Guesser:
         largest = np.argsort(-np.abs(weights) * np.abs(scaled).max(axis=1), kind="stable")
         for count in range(2, min(len(largest), 2 * len(bounds.samples) // 3, 10) + 1):
             used = largest[:count]
-            centre = self._centre(scaled[used], low, high)
-            for denominator in () if centre is None else _DENOMINATORS:
+            if (centre := self._centre(scaled[used], low, high)) is None:
+                continue
+            for denominator in _DENOMINATORS:
                 rounded = np.round(centre * denominator)
                 if (
                     rounded.any()

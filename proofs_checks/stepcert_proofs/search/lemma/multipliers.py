@@ -58,7 +58,7 @@ class Node:
     def child(self, unknown: int, value: Coefficient) -> Node | None:
         if (unknown, value) not in self.children:
             system = self.system.having(unknown, {0: value} if value else {}).settled()
-            self.children[unknown, value] = system and Node(system, self.deadline)
+            self.children[unknown, value] = Node(system, self.deadline) if system else None
         return self.children[unknown, value]
 
 
@@ -90,6 +90,8 @@ class Assigner:
                 yield node.system
             elif worst not in self.samples:
                 raise NewSampleError(worst)
+            else:
+                self.samples.insert(0, self.samples.pop(self.samples.index(worst)))
             return
         for unknown in self._by_width(node):
             if (bounds := self._bounds(node, unknown)) is None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import clarabel
 import numpy as np
@@ -62,8 +63,8 @@ def balanced(forms: Forms) -> Balanced:
     crossed = counts.transpose(0, 2, 1) / weight[:, None, :]
     normal = links + np.eye(height) * (counts.sum(axis=1)[:, :, None] + 1e-6) - 2 * crossed @ counts
     row = np.linalg.solve(normal, crossed @ logs.sum(axis=2)[..., None] - logs.sum(axis=1)[..., None])
-    rows = np.exp(row[..., 0] - row[..., 0].mean(axis=1, keepdims=True))
-    factors = [rows[:, start:end] for start, end in zip(starts, starts[1:], strict=False)]
+    rows = np.exp(row[..., 0] - row.sum(axis=1) / max(height, 1))
+    factors = [rows[:, start:end] for start, end in pairwise(starts)]
     blocks = [
         b * f[:, None, :, None] * f[:, None, None, :] for b, f in zip(forms.blocks, factors, strict=True)
     ]
@@ -92,7 +93,7 @@ def _independent(block: Floats) -> NDArray[np.intp]:
         return used
     stacked = block[:, :, used].reshape(-1, len(used))
     lengths = np.abs(np.linalg.qr(stacked, mode="r").diagonal())
-    return used[lengths > 1e-11 * np.abs(stacked).max(axis=0)]
+    return np.compress(lengths > 1e-11 * np.abs(stacked).max(axis=0), used)
 
 
 def _matrix(dense: Floats) -> csc_array:
@@ -164,7 +165,7 @@ class Program:
         return found[-1] if solved else np.inf, found[:-1]
 
     def is_feasible(self) -> bool:
-        return self.least_relaxation(1e-10 * self.signed)[0] < FEASIBLE
+        return self.least_relaxation(np.where(self.signed, 1e-10, 0.0))[0] < FEASIBLE
 
     def holds_at(self, values: Floats) -> bool:
         """Whether each block is definite there, on the coordinates that matter."""

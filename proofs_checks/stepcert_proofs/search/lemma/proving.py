@@ -17,7 +17,8 @@ from stepcert_proofs.language.exact import Point
 from stepcert_proofs.language.expressions import BRANCHING, ZERO, Expr, parts
 from stepcert_proofs.language.lemma.assumptions import InClass
 from stepcert_proofs.language.lemma.premises import premises
-from stepcert_proofs.language.lemma.statement import Lemma, curvature
+from stepcert_proofs.language.lemma.statement import Lemma, curvature, parse_lemma, parse_scalar
+from stepcert_proofs.notation.printing import text
 from stepcert_proofs.notation.simplifying import shortest
 from stepcert_proofs.search.decide import Decision, UndecidedError, decide, find_point
 from stepcert_proofs.search.lemma.facts import candidates
@@ -62,6 +63,20 @@ class Prover:
         self._regions: dict[Conditions, Region] = {}
         self._stages: dict[Conditions, Stage] = {}
         self._proved: dict[Conditions, Proved] = {}
+
+    @classmethod
+    def of(cls, lemma: Lemma, deadline: Deadline) -> Prover:
+        """With the claim's own hints, and its own unknowns to find."""
+
+        def fill(values: Mapping[str, Expr]) -> Lemma:
+            return parse_lemma(lemma.claim, {**lemma.found, **{name: text(e) for name, e in values.items()}})
+
+        hints = [parse_scalar(hint, lemma, "hints") for hint in lemma.claim.hints]
+        return cls(lemma, deadline, hints, fill if lemma.unknowns else None)
+
+    def hard_samples(self) -> list[int]:
+        """Of the whole region, those that the search last stumbled on first."""
+        return self._stages[()].samples if () in self._stages else list(range(len(self.region())))
 
     def region(self, conditions: Conditions = ()) -> Region:
         if conditions not in self._regions:
@@ -177,11 +192,7 @@ class Prover:
         space, polys = self.setting.space, []
         for premise in self.premises.values():
             if premise.relation.op == "<=" and premise.rule in ("interpolation", "assumption"):
-                slack = space.slack(premise.relation)
-                polys += [
-                    weight.top
-                    for weight in (*slack.constants, *(t[0] for t in (*slack.values, *slack.products)))
-                ]
+                polys += [weight.top for weight in space.slack(premise.relation).weights]
             elif premise.rule == "the prox inequality":
                 polys += [
                     space.scalar(part.args[1]).top for part in parts(premise.relation) if part.op == "prox"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import cycle, islice, pairwise
 from math import isqrt
+from typing import Any
 
 from flint import fmpq, fmpq_poly
 
@@ -174,7 +175,8 @@ def _real_roots(line: fmpq_poly) -> Iterator[fmpq]:
         if factor.degree() == 1:
             yield -factor[0] / factor[1]
         else:
-            real = (float(root.real) for root, _ in factor.complex_roots() if root.imag == 0)
+            roots: list[Any] = factor.complex_roots()
+            real = (float(root.real) for root, _ in roots if root.imag == 0)
             yield from (fmpq(*root.as_integer_ratio()) for root in real)
 
 

@@ -87,7 +87,7 @@ class Stage:
         return list(found.values())
 
     def _spread(self) -> list[int]:
-        """Two inner samples, and then each the farthest from those before, by its distances to the boundary."""
+        """Two inner samples, then each the farthest from those before in its gaps to the boundary."""
         region = self.region
         gaps = np.array([region.of_poly(poly) for poly in region.sampler.boundaries]).T
         places = np.log(np.abs(gaps) + 1e-3)

@@ -88,7 +88,7 @@ class System:
         return None
 
     def settled(self) -> System | None:
-        """With all that is forced solved for, as far as no division by 0 is in the way; None if it cannot be met."""
+        """With all that is forced solved for, where that divides by no 0; None if it cannot be met."""
         for equation in filter(None, map(self._here, self._forced())):
             if list(equation) == [0]:
                 return None

@@ -6,7 +6,7 @@ import numpy as np
 
 from stepcert_proofs.kernel.polynomials import Poly
 from stepcert_proofs.search.lemma.region import Floats
-from stepcert_proofs.search.lemma.system import System
+from stepcert_proofs.search.lemma.system import Affine, System
 
 
 class Units:
@@ -30,7 +30,9 @@ class Units:
 
     def _equations(self, system: System) -> Iterator[tuple[Floats, list[tuple[int, int]]]]:
         region, polys = system.region, dict[str, Poly]()
-        places = [(form, (("equation", n),)) for n, form in enumerate(system.equations)]
+        places: list[tuple[Affine, tuple[object, ...]]] = [
+            (form, (("equation", n),)) for n, form in enumerate(system.equations)
+        ]
         places += [
             (form, ((n, i), (n, j)))
             for n, block in enumerate(system.blocks)

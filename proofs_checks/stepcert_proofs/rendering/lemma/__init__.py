@@ -1,0 +1,1 @@
+"""General lemmas, their proofs and their counterexamples as a person reads them."""
