@@ -4,9 +4,11 @@ from typing import Any
 
 from stepcert_proofs.certificates.codec import read_point, written_point
 from stepcert_proofs.kernel.lemma.fields import Affine, Field, Interpolated, Known, Piecewise
+from stepcert_proofs.kernel.lemma.growth import Growth, check_growth
 from stepcert_proofs.kernel.lemma.instance import Instance
 from stepcert_proofs.kernel.lemma.sets import Box, ConvexSet, HalfSpace, Hull
-from stepcert_proofs.notation.instances import as_json
+from stepcert_proofs.language.lemma.statement import Lemma
+from stepcert_proofs.notation.instances import as_json, written_numbers
 
 
 def read_numbers(data: Any) -> Any:
@@ -60,3 +62,12 @@ def read(data: Any) -> Instance:
 
 def written(instance: Instance) -> dict[str, Any]:
     return {"parameters": written_point(instance.parameters), **as_json(instance)}
+
+
+def written_growth(growth: Growth) -> dict[str, Any]:
+    return written(growth.instance) | {"factor": written_numbers(growth.factor)}
+
+
+def read_growth(lemma: Lemma, data: Any) -> Growth:
+    """It is checked as it is read."""
+    return check_growth(lemma, read(data), read_numbers(data["factor"]))

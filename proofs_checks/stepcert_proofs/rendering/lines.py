@@ -69,8 +69,22 @@ _MATHS = re.compile(
 )
 
 
+class Sentence(str):
+    """The text of a line, which keeps the line for `typeset`."""
+
+    line: Line
+
+    @classmethod
+    def of(cls, line: Line) -> Sentence:
+        sentence = cls(line.text)
+        sentence.line = line
+        return sentence
+
+
 def typeset(sentence: str) -> Line:
     """A sentence of a counterexample, with its losses and its values such as eta = 1/2 as mathematics."""
+    if isinstance(sentence, Sentence):
+        return sentence.line
     pieces: list[str | Math] = []
     end = 0
     for found in _MATHS.finditer(sentence):

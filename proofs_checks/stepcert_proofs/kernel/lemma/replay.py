@@ -52,10 +52,13 @@ def named_relations(lemma: Lemma) -> list[tuple[InClass, Relation]]:
     return [(a, Relation(p.variables, p.relation)) for a in named for p in found if p.origins == (a,)]
 
 
-def has_curvature(run: Run, member: InClass) -> bool:
-    low, high = (
-        bound and run.scalar(bound) for bound in (curvature(member, e) for e in ("lowest", "highest"))
-    )
+def curvatures(run: Run, member: InClass) -> tuple[Number, Number | None]:
+    low, high = (curvature(member, end) for end in ("lowest", "highest"))
+    return low and run.scalar(low), high and run.scalar(high)
+
+
+def _has_curvature(run: Run, member: InClass) -> bool:
+    low, high = curvatures(run, member)
     fields = run.instance.samples[member.subject] if member.samples else [run.field(member.subject)]
     return all(field.has_curvature(low, high) for field in fields)
 
@@ -102,7 +105,7 @@ def _is_minimum(run: Run, minimum: Minimum, sample: int | None) -> bool:
 def _meets(run: Run, assumption: Assumption, named: list[tuple[InClass, Relation]]) -> bool:
     match assumption:
         case InClass(entry=entry) if entry.lowest:
-            return has_curvature(run, assumption)
+            return _has_curvature(run, assumption)
         case InClass():
             own = (relation for member, relation in named if member == assumption)
             return _extends_with_bounded_gradients(run, assumption) or all(_meets(run, r, []) for r in own)

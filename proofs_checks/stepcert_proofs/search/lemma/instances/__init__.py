@@ -4,8 +4,11 @@
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from stepcert_proofs.deadline import Deadline
+from stepcert_proofs.kernel.checker import InvalidCertificateError
+from stepcert_proofs.kernel.lemma.growth import Growth, is_stated
 from stepcert_proofs.kernel.lemma.instance import Instance
 from stepcert_proofs.kernel.lemma.replay import Replay
 from stepcert_proofs.language.exact import Point
@@ -33,3 +36,18 @@ def find_counterexample(
 
     problem = Problem(lemma, points)
     return first((slow if thorough else quick)(problem), problem.refutation, deadline)
+
+
+def find_growth(lemma: Lemma, points: Sequence[Point], deadline: Deadline) -> Growth | None:
+    """At one point the largest factor that is found; at several, one above the claimed rate if any is.
+
+    The result says whether it `breaks_the_claim`, and whether it `bounds_the_rate` from below.
+    """
+    if not (lemma.recursion and points and is_stated(lemma)):
+        return None
+    from stepcert_proofs.search.lemma.instances.growing import fastest
+    from stepcert_proofs.search.lemma.instances.plans import forgiving
+
+    with forgiving(), suppress(InvalidCertificateError):
+        return fastest(lemma, lemma.recursion, points, deadline)
+    return None

@@ -139,7 +139,7 @@ class Evaluation:
             self._weights[source] = layout.along(law[..., None, None], source)
         return self._weights[source]
 
-    def _weighted(self, array: Array, over: frozenset[str]) -> tuple[Array, tuple[int, ...]]:
+    def weighted(self, array: Array, over: frozenset[str]) -> tuple[Array, tuple[int, ...]]:
         axes = {self.layout.axes[source]: source for source in sorted(over)}
         return reduce(np.multiply, map(self._weight, axes.values()), array), tuple(axes)
 
@@ -165,7 +165,7 @@ class Evaluation:
         return inside & {draw.name for draw in mean.args[1:]} if mean.args[1:] else inside
 
     def _dot(self, u: Array, v: Array, over: frozenset[str]) -> Array:
-        u, axes = self._weighted(u, over)
+        u, axes = self.weighted(u, over)
         if u.shape[-1] == 1:
             return np.asarray((u * v).sum((*axes, -2), keepdims=True))
         u, v = np.broadcast_arrays(u, v)
@@ -219,7 +219,7 @@ class Evaluation:
             case "project", (subset, point):
                 return self.sets[subset.name](self.vector(point))
             case "E", (body, *_):
-                terms_, axes = self._weighted(self.vector(body), self._over(expr))
+                terms_, axes = self.weighted(self.vector(body), self._over(expr))
                 return np.asarray(terms_.sum(axes, keepdims=True))
             case "choice", (_, heads, tails, coin):
                 shows_heads = layout.along(np.array([True, False]).reshape(1, 2, 1, 1), f"coin {coin.value}")

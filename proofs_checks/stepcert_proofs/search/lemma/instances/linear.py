@@ -36,6 +36,15 @@ class Rows:
         tables = ({key: a[rows] for key, a in t.items()} for t in (self.matrices, self.signs, self.free))
         return Rows(self.points[rows], self.law[rows], *tables)
 
+    def joined(self, other: Rows) -> Rows:
+        pairs = zip(
+            (self.matrices, self.signs, self.free), (other.matrices, other.signs, other.free), strict=True
+        )
+        tables = ({key: np.concatenate([a[key], b[key]]) for key in a} for a, b in pairs)
+        return Rows(
+            np.concatenate([self.points, other.points]), np.concatenate([self.law, other.law]), *tables
+        )
+
     def mean(self, subject: str) -> Array:
         matrices = self.matrices[subject]
         return (

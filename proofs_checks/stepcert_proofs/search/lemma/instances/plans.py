@@ -4,7 +4,7 @@ The work is counted and the random numbers are seeded, so each run finds the sam
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
@@ -16,18 +16,24 @@ from stepcert_proofs.search.lemma.instances.quadratics import Quadratics
 type Plan = Iterator[Iterable[Instance]]  # short attempts, each with its candidates
 
 
+@contextmanager
+def forgiving() -> Iterator[None]:
+    """Extreme parameters overflow, and leave a matrix that NumPy refuses. That only ends one attempt."""
+    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError, OverflowError):
+        yield
+
+
 def first[Found](
     plan: Plan, accepted: Callable[[Instance], Found | None], deadline: Deadline
 ) -> Found | None:
-    with np.errstate(all="ignore"):
+    with forgiving():
         for attempt in plan:
-            # Extreme parameters overflow, and leave a matrix that NumPy refuses.
-            with suppress(np.linalg.LinAlgError, OverflowError):
+            deadline.remaining()
+            with forgiving():
                 for instance in attempt:
                     if found := accepted(instance):
                         return found
                     deadline.remaining()
-            deadline.remaining()
     return None
 
 

@@ -1,6 +1,6 @@
 """The search among quadratic functions and affine operators, down to an exact instance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -87,13 +87,14 @@ class Quadratics:
         self._best = rows[np.concatenate([order[:4], leaders[:8]])]
         found = np.flatnonzero(solution.found)
         found = found[np.argsort(rows.points[found], kind="stable")][:: 1 + len(found) // 40]
-        lengths = {n: self._length(rows, n) for n in found.tolist()}
         clearest = [n for n in order[:1].tolist() if solution.found[n]]
-        for n in dict.fromkeys([*sorted(lengths, key=lengths.__getitem__)[:3], *clearest]):
+        for n in dict.fromkeys([*sorted(found.tolist(), key=self.lengths(rows))[:3], *clearest]):
             yield from self.made_exact(rows[[n]])
 
-    def _length(self, rows: Rows, n: int) -> float:
-        return length([*self.problem.points[rows.points[n]].values(), *self.recognised(rows, n).numbers])
+    def lengths(self, rows: Rows) -> Callable[[int], float]:
+        """How long a row is to write, with its parameters."""
+        points = self.problem.points
+        return lambda n: length([*points[rows.points[n]].values(), *self.recognised(rows, n).numbers])
 
     def _known(self, point: int) -> list[Number]:
         at, problem = self.problem.points[point], self.problem
@@ -218,10 +219,11 @@ class Quadratics:
             ]
             samples[subject] = tuple(found if len(set(found)) > 1 else found[:1])
         ends = {name: zip(row.free[name][0], held["set", name], strict=True) for name in problem.sets}
+        is_random = problem.scope.indices or any(own[1:] for own in samples.values())
         return Instance(
             problem.points[row.points[0]],
             d,
-            nested(exact.law),
+            nested(exact.law) if is_random else (Fraction(1),),
             {name: nested(held["vector", name]) for name in problem.vectors},
             {name: nested(held["vector", name].reshape(-1, d)) for name in problem.scope.indices},
             samples,
