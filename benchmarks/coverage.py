@@ -171,10 +171,10 @@ def in_region(span, d, runs, seed=0):
 
 
 def print_regions(runs):
-    """A region takes a call for each run, so there are a quarter as many."""
+    """A region takes a call for each run, so there are an eighth as many."""
     print_head("Joint region | Plain | Default")
     for d, span in [(2, 5), (2, 50), (5, 5), (5, 30), (5, 100), (5, 1000), (20, 30), (20, 200), (20, 2000)]:
-        plain, default = 100 * in_region(span, d, runs // 4)
+        plain, default = 100 * in_region(span, d, runs // 8)
         print(f"| d = {d}, span {span:,} | {plain:.1f} | {default:.1f} |", flush=True)
     return True
 
@@ -187,11 +187,11 @@ def in_chains(series, span, lengths, block):
 def print_chains(runs):
     print_head(f"Chains | {TITLES}")
     met = True
-    for lengths in ([1000] * 2, [1000] * 4, [1000, 300, 100]):
+    for title, lengths in {"2": [1000] * 2, "8": [1000] * 8, "3 unequal": [1000, 300, 100]}.items():
         for series, start in ((autoregressive, ""), (from_afar, ", far start")):
             for span in (3, 30, 1000):
                 found = means(partial(in_chains, series, span, lengths), runs)
-                met &= print_row(f"{lengths}, span {span:,}{start}", found)[0] >= GOAL
+                met &= print_row(f"{title}, span {span:,}{start}", found)[0] >= GOAL
     return met
 
 

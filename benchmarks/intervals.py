@@ -1,6 +1,8 @@
 """Intervals from a user's iterates, beside the ways in which one would write them with NumPy and SciPy."""
 
 import tempfile
+import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,9 @@ import pandas as pd
 from scipy import fft
 
 import stepcert
+from benchmarks.coverage import autoregressive
 from benchmarks.timing import Row, peak_megabytes, seconds
+from stepcert.inference import IntervalWarning
 
 N, D = 1_000_000, 20
 
@@ -45,20 +49,22 @@ def feed(tracker, rows):
 
 
 def beside(job, ours, peer, theirs, goal):
-    np.testing.assert_allclose(ours().variance, theirs(), rtol=1e-8)
-    return Row(job, seconds(ours), peer, seconds(theirs, repeats=3), goal)
+    for _ in range(2):  # a second large file loads the compiled parser
+        np.testing.assert_allclose(ours().variance, theirs(), rtol=1e-8)
+    return Row(job, seconds(ours), peer, seconds(theirs), goal)
 
 
 def files(x, folder):
     csv, npy = folder / "run.csv", folder / "run.npy"
-    np.savetxt(csv, x[:100_000], delimiter=",", fmt="%.17g")
-    yield beside(
-        "random scaling from a 40 MB CSV file",
-        lambda: stepcert.infer(csv),
-        "pandas, then cumsum",
-        lambda: by_cumsum(pd.read_csv(csv, header=None).to_numpy()),
-        None,  # both spend their time in a library's parser
-    )
+    for digits, form, rows in ((6, "%.6f", 200_000), (17, "%.17g", 100_000)):
+        np.savetxt(csv, x[:rows], delimiter=",", fmt=form)
+        yield beside(
+            f"from a 40 MB CSV file, {digits} digits",
+            lambda: stepcert.infer(csv),
+            "pandas, then cumsum",
+            lambda: by_cumsum(pd.read_csv(csv, header=None).to_numpy()),
+            1,
+        )
     text = csv.read_bytes()
     with csv.open("ab") as file:
         for _ in range(2_000_000_000 // len(text)):
@@ -73,6 +79,16 @@ def files(x, folder):
     yield Row("peak memory on a 2 GB .npy file", peak_megabytes("infer", npy), "the limit", 500, 1, "MB")
 
 
+def wide():
+    """The shorter the run, the more of its intervals have to be widened."""
+    for span, goal in ((3000, 2), (300, 2), (20, 1)):
+        x = autoregressive(np.random.default_rng(0), span, (3000, 10_000))
+        with warnings.catch_warnings(action="ignore", category=IntervalWarning):
+            job = f"n = 3,000, d = 10,000, {span:,} relaxation times"
+            row = beside(job, partial(stepcert.infer, x), "NumPy cumsum", partial(by_cumsum, x), goal)
+        yield row
+
+
 def run():
     x = np.random.default_rng(0).standard_normal((N, D))
     yield beside(
@@ -85,6 +101,7 @@ def run():
         lambda: by_fft(x, 31_622),
         2,
     )
+    yield from wide()
     rows = list(x[:50_000])
     ours = seconds(lambda: feed(stepcert.RandomScaling(), rows)) / len(rows) * 1e6
     theirs = seconds(lambda: feed(OnlineRecursion(D), rows)) / len(rows) * 1e6

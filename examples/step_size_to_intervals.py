@@ -1,4 +1,4 @@
-"""Choose a step size for a table, run SGD on it, and get intervals for the least-squares fit."""
+"""Choose a step size for a table, run SGD on it, and get intervals for the population's coefficients."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import numpy as np
 
 import stepcert
 
-STEPS = 100_000
+STEPS, BURN_IN = 100_000, 5_000
 
 table = np.loadtxt(Path(__file__).with_name("rents.csv"), delimiter=",", skiprows=1)
 features, y = table[:, :-1], table[:, -1]
@@ -18,9 +18,11 @@ eta = model.best_step(STEPS)
 print(f"stable below {model.max_step():.3g}, and best at {eta:.3g}")
 
 theta, tracker = np.zeros(model.d), stepcert.RandomScaling()
-for row in np.random.default_rng(0).integers(len(y), size=STEPS):
+for step, row in enumerate(np.random.default_rng(0).integers(len(y), size=STEPS)):
     theta -= eta * (X[row] @ theta - y[row]) * X[row]
-    tracker.update(theta)
+    if step >= BURN_IN:
+        tracker.update(theta)
 
-print(tracker.interval(0.95))
+# Without the sample size, the intervals would only say how near the run is to this table's own fit.
+print(tracker.interval(0.95, sample_size=len(y)))
 print("the exact fit:", model.theta_star)

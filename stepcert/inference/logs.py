@@ -40,6 +40,7 @@ class Findings:
     disorder: list[str] = field(default_factory=list)
     thinned_by: list[str] = field(default_factory=list)
     has_chosen: bool = False  # the names in `columns` were those of columns, not of metrics in one
+    metrics: dict[str, None] = field(default_factory=dict)  # in the order in which to report them
     chain_columns: set[str] = field(default_factory=set)
 
 
@@ -193,6 +194,7 @@ class Log:
                 names = [self.columns[j] for j in values]
                 if len(metrics) > 1:
                     names = [metric] if len(values) == 1 else [f"{metric}/{name}" for name in names]
+                self.findings.metrics |= dict.fromkeys(names)
                 yield from self._present(whole[at], at, label, dict(zip(values, names, strict=True)), orders)
 
     def _value_columns(self, whole: Rows, longest: Positions) -> list[int]:

@@ -107,7 +107,8 @@ def scan(series: Series, settings: Settings, findings: Findings) -> Intervals:
         history = [*(rule.band(state, runs) for state in earlier if state.n < pool.n), last]
     if pool.n < min(FEWEST_STEPS, len(series.names)):
         findings.notes.append(
-            "There are more columns than rows. Each row must be one step: is the table transposed?"
+            "There are more columns than rows. Each row must be one step: is the table transposed? "
+            "If each row of an array is a chain, give chain=0."
         )
     result = Intervals.of(rule, pool, last, names, list(chains), settings.burn_in, history)
     return result if series.bias_sums is None else replace(result, bias=series.bias_sums[kept] / steps)

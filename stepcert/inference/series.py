@@ -111,7 +111,7 @@ def _regrouped(
         for name, column in zip(piece.names, piece.rows.T, strict=True):
             values.setdefault(name, {}).setdefault(piece.chain, []).append(column)
             steps.setdefault(name, []).append((piece.chain, hash(piece.steps)))
-    names = list(values)
+    names = [name for name in findings.metrics | dict.fromkeys(values) if name in values]
     names = [names[j] for j in chosen_columns(names, None if findings.has_chosen else told.columns)]
     too_few = [name for name in names if min(sum(map(len, c)) for c in values[name].values()) < burn_in + 2]
     _refuse_misspelt(too_few, [name for name in values if name not in too_few])

@@ -147,6 +147,16 @@ def test_pooled_intervals_keep_their_level(span, lengths):
     assert span == 3 or max(others) < 0.95 + slack
 
 
+@pytest.mark.parametrize(
+    ("span", "distance", "lengths"), [(5, 3, [200] * 12), (5, 3, [600, 200, 60]), (200, 10, [400] * 24)]
+)
+def test_a_start_that_the_chains_share_does_not_average_out(span, distance, lengths):
+    series = partial(coverage.from_afar, distance=distance)
+    plain, default = coverage.means(partial(coverage.in_chains, series, span, lengths), 320)[:2]
+    assert plain < 0.7
+    assert default > 0.95 - 4 * np.sqrt(0.95 * 0.05 / 320)
+
+
 @pytest.mark.parametrize(("chains", "dimension"), [(2, 1), (30, 1), (3, 2)])
 def test_the_critical_value_of_chains_agrees_with_simulation(chains, dimension):
     steps = np.random.default_rng(0).standard_normal((3000, chains, 60, dimension))

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stepcert_numerics.intervals.diagnostics import FEWEST_STEPS
+from stepcert_numerics.intervals.pool import Pool
 from stepcert_numerics.intervals.sums import Floats
 
 # The weights were set by simulation, to keep both the level of short runs and the length of long ones.
@@ -33,7 +34,8 @@ class Candidates:
     log_prior: Floats
     rates: Floats  # of the two series, per step
     variances: Floats  # of the two; a smooth candidate's second is negative
-    start: Floats  # the variance of the start
+    start: Floats  # the variance of each chain's own start
+    shared_start: Floats  # that of a start which all chains share
 
     def density(self, frequencies: Floats) -> Floats:
         """The spectral density, in radians a step."""
@@ -52,12 +54,13 @@ class Predictions:
     start_reader: Floats  # times the waves, it gives the evidence u of a start
     start_gain: Floats  # the start is estimated as gain·u, and explains gain·u² of the misfit
     start_pull: Floats  # what a start of 1 adds to the mean
+    start_visibility: Floats  # the evidence that a start of 1 gives
     mean_variance: Floats
-    is_short: NDArray[np.bool_]  # too short for random scaling
+    is_short: NDArray[np.bool_]  # for random scaling, or to forget a start that the chains share
 
 
 @lru_cache(maxsize=256)
-def candidates(n: int) -> Candidates:
+def _candidates(n: int, chains: bool) -> Candidates:
     """For a run of n steps. Spans above n are all white noise, whose weight a few steps cannot overturn."""
     spans = _SPANS[3 * n > _SPANS] if n < FEWEST_STEPS else _SPANS
     rows: list[tuple[float, ...]] = [
@@ -70,14 +73,16 @@ def candidates(n: int) -> Candidates:
         if slow < n / 4 and fast > 4 * slow
     ]
     rows += [(_SMOOTH_WEIGHT, span, _SMOOTH_RATIO * span, _SMOOTH_RATIO, -1, 0) for span in spans[spans < 40]]
-    table = np.array(rows)
-    return Candidates(np.log(table[:, 0]), table[:, 1:3] / n, table[:, 3:5], table[:, 5])
+    table = np.pad(rows, [(0, 0), (0, 1)])
+    if chains:
+        table = np.vstack([table, table[table[:, 5] > 0][:, [0, 1, 2, 3, 4, 6, 5]]])
+    return Candidates(np.log(table[:, 0]), table[:, 1:3] / n, table[:, 3:5], table[:, 5], table[:, 6])
 
 
 @lru_cache(maxsize=64)
-def predictions(n: int, batches: int, size: int) -> Predictions:
-    """Of `candidates(n)`, for the means of so many `batches` of `size` steps."""
-    family, lags = candidates(n), np.arange(batches)
+def _predictions(n: int, chains: bool, batches: int, size: int) -> Predictions:
+    """Of `_candidates(n, chains)`, for the means of so many `batches` of `size` steps."""
+    family, lags = _candidates(n, chains), np.arange(batches)
     covariances = (family.variances[..., None] * _batch_covariances(family.rates, batches, size)).sum(axis=1)
     angles = np.pi / batches * lags[1:, None]
     overlaps = (batches - lags) * np.cos(angles * lags) - np.sin(angles * lags) / np.sin(angles)
@@ -89,19 +94,26 @@ def predictions(n: int, batches: int, size: int) -> Predictions:
     rate = family.rates[:, :1]
     decay = np.expm1(-rate * size) / np.expm1(-rate) / size * np.exp(-rate * size * lags)
     start_waves, pull = decay @ cosines.T, decay.mean(axis=1)
-    visibility = family.start * (start_waves**2 / variances).sum(axis=1)
-    gain = family.start / (1 + visibility)
+    visibility = (start_waves**2 / variances).sum(axis=1)
+    gain = family.start / (1 + family.start * visibility)
     in_v = 1 / lags[1:] ** 2
     return Predictions(
         waves=cosines / size,
         precisions=1 / variances,
-        log_determinant=np.log(variances).sum(axis=1) + np.log1p(visibility),
+        log_determinant=np.log(variances).sum(axis=1) + np.log1p(family.start * visibility),
         start_reader=start_waves / variances,
         start_gain=gain,
         start_pull=pull,
+        start_visibility=visibility,
         mean_variance=of_mean + gain * pull**2,
-        is_short=of_mean * batches > _SHORT * (variances @ in_v) / in_v.sum(),
+        is_short=(of_mean * batches > _SHORT * (variances @ in_v) / in_v.sum()) | (family.shared_start > 0),
     )
+
+
+def predicted(pool: Pool) -> tuple[Candidates, list[Predictions]]:
+    """The candidates, with the spans of the longest chain, and their predictions for each chain."""
+    family = max(len(bridge.marks) * bridge.stride for bridge in pool.bridges), len(pool.bridges) > 1
+    return _candidates(*family), [_predictions(*family, len(b.marks), b.stride) for b in pool.bridges]
 
 
 def _batch_covariances(rates: Floats, batches: int, size: int) -> Floats:

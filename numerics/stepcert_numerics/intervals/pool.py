@@ -69,8 +69,9 @@ class Pool:
     def in_parts(self, wanted: NDArray[np.bool_]) -> Iterator[tuple[NDArray[np.intp], Self]]:
         """The wanted columns, a few at a time, with their positions."""
         positions = np.flatnonzero(wanted)
-        for first in range(0, len(positions), _COLUMNS_AT_ONCE):
-            columns = positions[first : first + _COLUMNS_AT_ONCE]
+        count = max(_COLUMNS_AT_ONCE // len(self.bridges), 16)
+        for first in range(0, len(positions), count):
+            columns = positions[first : first + count]
             are_adjacent = columns[-1] - columns[0] == len(columns) - 1
             yield columns, self.only(slice(columns[0], columns[-1] + 1) if are_adjacent else columns.tolist())
 

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from stepcert_numerics.intervals.candidates import candidates, predictions
+from stepcert_numerics.intervals.candidates import Predictions, predicted
 from stepcert_numerics.intervals.pool import Pool
 from stepcert_numerics.intervals.sums import Floats, Rows
 
@@ -37,28 +37,27 @@ class Fit:
     @classmethod
     def of(cls, pool: Pool) -> Self:
         """No column of the pool may be constant."""
-        longest = max(pool.bridges, key=lambda bridge: bridge.n)
-        n, mean, error = len(longest.marks) * longest.stride, pool.mean, np.sqrt(pool.variance / pool.n)
-        log_weight, within, freedom = candidates(n).log_prior, np.zeros(()), 0
-        centres, variances = [], []
-        for bridge in pool.bridges:
-            expected = predictions(n, len(bridge.marks), bridge.stride)
-            waves = expected.waves @ bridge.batch_sums()
+        family, expected = predicted(pool)
+        is_short, error = expected[int(np.argmax(pool.lengths))].is_short, np.sqrt(pool.variance / pool.n)
+        log_weight = family.log_prior - sum(each.log_determinant for each in expected) / 2
+        mean, freedom = pool.mean, sum(len(each.waves) for each in expected)
+        within, evidence, centres = np.zeros(()), np.zeros(()), []
+        for bridge, each in zip(pool.bridges, expected, strict=True):
+            waves = each.waves @ bridge.batch_sums()
             waves /= error
-            evidence = expected.start_reader @ waves
-            start = expected.start_gain[:, None] * evidence
-            within = within + (expected.precisions @ np.square(waves) - start * evidence)
-            log_weight, freedom = log_weight - expected.log_determinant / 2, freedom + len(waves)
-            centres.append((bridge.mean - mean) * pool.unit / error - expected.start_pull[:, None] * start)
-            variances.append(expected.mean_variance[:, None])
-        is_short = predictions(n, len(longest.marks), longest.stride).is_short
-        within = np.maximum(within, _LEAST_MISFIT)
+            own = each.start_reader @ waves
+            start = each.start_gain[:, None] * own
+            within, evidence = within + (each.precisions @ np.square(waves) - start * own), evidence + own
+            centres.append((bridge.mean - mean) * pool.unit / error - each.start_pull[:, None] * start)
         if len(centres) == 1:
-            return cls(log_weight, 0, is_short, centres[0], variances[0], within, 0, freedom, 1)
-        variance = 1 / np.sum(np.reciprocal(variances), axis=0)
-        centre = variance * sum(own / spread for own, spread in zip(centres, variances, strict=True))
-        between = sum((own - centre) ** 2 / spread for own, spread in zip(centres, variances, strict=True))
-        of_means = (np.log(variance) - np.log(variances).sum(axis=0))[:, 0] / 2
+            within, variance = np.maximum(within, _LEAST_MISFIT), expected[0].mean_variance[:, None]
+            return cls(log_weight, 0, is_short, centres[0], variance, within, 0, freedom, 1)
+        # A start that the chains share pulls them all one way, and does not average out.
+        seen = 1 + family.shared_start * sum(each.start_visibility for each in expected)
+        gain = (family.shared_start / seen)[:, None]
+        within = np.maximum(within - gain * evidence**2, _LEAST_MISFIT)
+        of_means, centre, variance, between = _of_means(centres, expected, gain * evidence, gain)
+        log_weight -= np.log(seen) / 2
         return cls(log_weight, of_means, is_short, centre, variance, within, between, freedom, len(centres))
 
     def weights(self) -> Floats:
@@ -133,6 +132,25 @@ class Mixture:
             open_, was_low = open_[going], is_low[going]
             point, low, over, high, under = np.array([point, low, over, high, under])[:, going]
         return np.maximum(np.exp(found), bound)
+
+
+def _of_means(
+    centres: list[Floats], expected: list[Predictions], start: Floats, start_variance: Floats
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Weighted regression of the chains' means on the pull of their shared start, given its estimate.
+
+    Returns the log-likelihood's constant, the intercept, its variance, and the misfit.
+    """
+    precisions = np.array([1 / each.mean_variance for each in expected])[..., None]
+    pulls, total = np.array([each.start_pull for each in expected])[..., None], precisions.sum(axis=0)
+    means = np.array(centres) - pulls * start
+    mean, pull = ((precisions * part).sum(axis=0) / total for part in (means, pulls))
+    means, pulls = means - mean, pulls - pull
+    seen = 1 + start_variance * (precisions * pulls**2).sum(axis=0)
+    gain, evidence = start_variance / seen, (precisions * pulls * means).sum(axis=0)
+    constant = (np.log(precisions).sum(axis=0) - np.log(total * seen))[:, 0] / 2
+    misfit = np.maximum((precisions * means**2).sum(axis=0) - gain * evidence**2, 0)
+    return constant, mean - pull * gain * evidence, 1 / total + gain * pull**2, misfit
 
 
 def _normalised(log_weight: Floats, misfit: Floats, freedom: int) -> Floats:

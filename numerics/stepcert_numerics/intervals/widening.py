@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from stepcert_numerics.intervals.candidates import candidates, predictions
+from stepcert_numerics.intervals.candidates import predicted
 from stepcert_numerics.intervals.diagnostics import FALSE_ALARMS, FEWEST_STEPS
 from stepcert_numerics.intervals.pool import Pool
 from stepcert_numerics.intervals.posterior import Fit
@@ -95,12 +95,10 @@ def _excess(pool: Pool, d: int) -> Floats:
 
     V = Σₖ wₖξₖξₖᵀ for standard normal ξₖ, so V⁻¹ is near I/(λd), where Σₖ wₖ/(wₖ + λ) = d.
     """
-    longest = max(pool.bridges, key=lambda bridge: bridge.n)
-    n = len(longest.marks) * longest.stride
-    waves = np.arange(1.0, min(n, 50 + 20 * d))
-    expected = predictions(n, len(longest.marks), longest.stride)
+    (family, of_chains), n = predicted(pool), max(pool.lengths)
+    expected, waves = of_chains[pool.lengths.index(n)], np.arange(1.0, min(n, 50 + 20 * d))
     of_mean = expected.mean_variance - expected.start_gain * expected.start_pull**2
-    damping = candidates(n).density(np.pi / n * waves) / (n * of_mean[:, None])
+    damping = family.density(np.pi / n * waves) / (n * of_mean[:, None])
     weights = np.vstack([np.ones(len(waves)), np.maximum(damping, 0)]) / waves**2
     low, high = np.full(len(weights), -60.0), np.full(len(weights), 10.0)
     for _ in range(20):
