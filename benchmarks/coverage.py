@@ -196,18 +196,15 @@ def print_chains(runs):
 
 
 def on_tables(rows, eta, block, passes=30, truth=(1.0, -2.0, 0.0)):
-    """Least-squares SGD on fresh tables. Whether each coefficient is held without and with the size."""
+    """SGD from 0 on fresh tables. Whether each coefficient is held without and with the sample size."""
     random, d, run = np.random.default_rng([rows, block]), len(truth), np.arange(WIDTH)
     X = random.standard_normal((rows, WIDTH, d))
     y = X @ truth + random.standard_normal((rows, WIDTH))
-    burn_in, theta = int(10 / eta), np.zeros((WIDTH, d))
-    path = np.empty((burn_in + passes * rows, WIDTH, d))
+    theta, path = np.zeros((WIDTH, d)), np.empty((passes * rows, WIDTH, d))
     for t, drawn in enumerate(random.integers(rows, size=path.shape[:2])):
         x = X[drawn, run]
         path[t] = theta = theta - eta * (np.einsum("rj,rj->r", x, theta) - y[drawn, run])[:, None] * x
-    results = [
-        stepcert.infer(path.reshape(len(path), -1), burn_in=burn_in, sample_size=n) for n in (None, rows)
-    ]
+    results = [stepcert.infer(path.reshape(len(path), -1), sample_size=n) for n in (None, rows)]
     return [holds(result, np.tile(truth, WIDTH)).reshape(WIDTH, d).T for result in results]
 
 

@@ -1,7 +1,6 @@
 """Turns a file into chunks of UTF-8 text that end where rows end."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO
@@ -24,11 +23,11 @@ def text_chunks(file: BinaryIO) -> Iterator[bytes]:
         rest += piece
         if len(rest) < size:
             continue
-        first_end = re.search(rb"[\r\n]|\Z", rest).start() if size == CHUNK_BYTES else 0  # type: ignore[union-attr]
         end = _last_row_end(rest)
-        if max(first_end, len(rest) - end) >= LONGEST_LINE:
+        line = max(len(rest) - end, end - 1 - rest.rfind(_line_end(rest), 0, max(end - 1, 0)))
+        if line >= LONGEST_LINE:
             raise InputError(f"a line is over the limit of {LONGEST_LINE:,} bytes; write one row a line")
-        if end and len(rest) >= (size := max(size, min(_FEWEST_LINES * first_end, 4 * LONGEST_LINE))):
+        if end and len(rest) >= (size := max(size, min(_FEWEST_LINES * line, 4 * LONGEST_LINE))):
             yield rest[:end]
             rest = rest[end:]
     if rest:
@@ -52,9 +51,13 @@ def _utf8_pieces(file: BinaryIO) -> Iterator[bytes]:
     return (text.encode() for text in codecs.iterdecode(pieces, encoding, "replace"))
 
 
+def _line_end(text: bytes) -> bytes:
+    return b"\n" if b"\n" in text else b"\r"
+
+
 def _last_row_end(text: bytes) -> int:
     """After the last line end that is outside quotation marks, if that is near."""
-    line_end = b"\n" if b"\n" in text else b"\r"
+    line_end = _line_end(text)
     last = end = text.rfind(line_end, 0, -1 if line_end == b"\r" else None) + 1
     quotes = text.count(b'"', 0, end) if b'"' in text else 0
     for _ in range(_MOST_LINES_IN_A_CELL):

@@ -128,6 +128,18 @@ def test_with_the_sample_size_the_population_is_covered():
     assert with_it == pytest.approx(0.95, abs=slack(3 * 400))
 
 
+def test_a_far_start_is_not_multiplied_by_the_passes():
+    x = short_run(200, span=300, n=1000)
+    near, far = (infer(x + start * 0.75 ** np.arange(1000)[:, None], sample_size=10) for start in (0, 100))
+    swelling, passes = np.mean(far.variance) / np.mean(near.variance), 100
+    ratio = np.sqrt(np.mean((far.upper - far.lower) ** 2) / np.mean((near.upper - near.lower) ** 2))
+    assert swelling > 10
+    # A length varies by 45% between runs.
+    assert ratio == pytest.approx(
+        math.sqrt((swelling + passes) / (1 + passes)), rel=4 * 0.45 / math.sqrt(200)
+    )
+
+
 def test_the_sample_size_counts_every_draw():
     x, tracker = short_run(2, span=2000), RandomScaling()
     tracker.update(x)

@@ -120,6 +120,13 @@ def test_a_row_may_be_longer_than_a_cell_may(read):
     )
 
 
+def test_rows_longer_than_a_chunk_below_comments(read, monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 1000)
+    wide = np.random.default_rng(0).standard_normal((40, 100))
+    text = "# model\n" * 20 + pd.DataFrame(wide).add_prefix("w").to_csv(index=False)
+    np.testing.assert_array_equal(read(text).values, wide)
+
+
 def test_whatever_is_left_out_is_said(read):
     table = read("run,a,b\nx,1,2\n,,\ny,3,4\n")
     assert table.text_columns == ["run"]

@@ -13,6 +13,7 @@ from stepcert_numerics.intervals.bridge import Bridge
 from stepcert_numerics.intervals.critical import fixed_b, pooled_scaling, student
 from stepcert_numerics.intervals.estimators import batch_means_variance, spectral_variance
 from stepcert_numerics.intervals.pool import Pool, effective_count
+from stepcert_numerics.intervals.settling import settled_share
 from stepcert_numerics.intervals.sums import Floats, Rows
 from stepcert_numerics.intervals.widening import reaches
 from stepcert_theory.errors import InputError, checked_count
@@ -102,8 +103,11 @@ class Rule:
         if runs:
             variance = pool.average(map(self._long_run_variance, pool.bridges, runs, strict=True))
         inflation, mean, unit = self.inflation(pool.n), pool.mean, pool.unit
+        # A far start says nothing of the table's sampling error, and would be multiplied with it.
+        sampling = pool.n * self.passes_per_step
+        shares = settled_share(pool) if sampling and self.widens and not runs else 1
         with np.errstate(all="ignore"):
-            half = self.critical_value * inflation / math.sqrt(pool.n) * np.sqrt(variance)
+            half = self.critical_value / math.sqrt(pool.n) * np.sqrt(variance * (1 + sampling * shares))
             below, above = reaches(pool, half, self.level, inflation) if self.widens else (half, half)
             widened = (below > half) | (above > half)
             return Band(
