@@ -56,15 +56,15 @@ def overview(ledger: Ledger) -> Iterator[Paragraph]:
     yield from _table([("Result", "", "Verdict", "Rests on"), *rows])
     yield Paragraph()
     yield Paragraph(Text("Errors, each with an exact counterexample", "bold"))
+    causes = {error.breaks_at for error in ledger.errors}
     for error in ledger.errors:
-        dagger = " †" * bool(error.reading)
+        marks = " †" * bool(error.reading) + " (the cause)" * (error.label in causes)
         yield Paragraph(
-            Text.assemble((error.label, VERDICT_STYLES[error.verdict]), f": {error.title}{dagger}"), 2
+            Text.assemble((error.label, VERDICT_STYLES[error.verdict]), f": {error.title}{marks}"), 2
         )
-        repair = _verdict(ledger[str(error.repaired_by)])
-        yield Paragraph(Text.assemble("Repair (", repair, f"): {error.repair}"), 4, 2)
+        repair = _standing(ledger[str(error.repaired_by)])
+        yield Paragraph(Text.assemble("Repair, ", repair, f": {error.repair}"), 4, 2)
     yield Paragraph("† on our reading of the main text, which we have not seen", 2)
-    yield Paragraph()
     gaps = Counter(e.label.split("/")[0] for e in ledger if e.verdict == Verdict.GAP)
     where = ", ".join(f"{count} under {_short(label)}" for label, count in gaps.items())
     yield Paragraph(f"Gaps, each with a mend: {where}.")
@@ -72,14 +72,20 @@ def overview(ledger: Ledger) -> Iterator[Paragraph]:
 
 
 def index(ledger: Ledger) -> Iterator[Paragraph]:
-    yield from _table([(_verdict(entry), entry.label) for entry in ledger])
+    for entry in ledger:
+        limit = "  (arithmetic only)" * entry.arithmetic_only
+        yield Paragraph(
+            Text.assemble(_verdict(entry), " " * (11 - len(entry.verdict)), entry.label, limit), 0, 4
+        )
 
 
 def step_by_step(ledger: Ledger, proofs: bool) -> Iterator[Paragraph]:
     written: set[tuple[str, ...]] = set()  # a lemma shares certificates with its steps
     for number, entry in enumerate(ledger):
         yield from [Paragraph()] * bool(number)
-        yield Paragraph(Text.assemble((entry.label, "bold"), "  ", _verdict(entry), f"  {entry.title}"), 0, 2)
+        yield Paragraph(
+            Text.assemble((entry.label, "bold"), "  ", _standing(entry), f"  {entry.title}"), 0, 2
+        )
         yield Paragraph(entry.statement, 2)
         yield from _labelled("Assumes", "; ".join(entry.assumptions))
         yield from _labelled("Reading", entry.reading)
@@ -89,11 +95,13 @@ def step_by_step(ledger: Ledger, proofs: bool) -> Iterator[Paragraph]:
             if proofs and item.details not in written:
                 written.add(item.details)
                 yield from (Paragraph(line.text, 6, 4) for line in item.proof)
+        yield from _labelled("Only the arithmetic is certified. Typed in", entry.typed_in)
         yield from _labelled("Undecided", entry.reason)
         yield from _labelled("Lean", "accepted it too" * ("lean" in entry.checked_by))
         yield from _labelled("Depends on", ", ".join(entry.depends_on))
         yield from _labelled("Cited", ", ".join(entry.rests_on))
         yield from _labelled("Textbook facts", ", ".join(entry.trusts))
+        yield from _labelled("The proof breaks at", entry.breaks_at or "")
         yield from _labelled("Follows from the error in", entry.caused_by or "")
         yield from _labelled(
             "Repair", entry.repair + (f" See {entry.repaired_by}." if entry.repaired_by else "")
@@ -102,9 +110,8 @@ def step_by_step(ledger: Ledger, proofs: bool) -> Iterator[Paragraph]:
 
 
 def conclusion(ledger: Ledger) -> Iterator[Paragraph]:
-    counts = Counter(entry.verdict for entry in ledger)
     yield Paragraph()
-    yield Paragraph(", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]) + ".")
+    yield Paragraph(", ".join(f"{count} {standing}" for standing, count in ledger.counts.items()) + ".")
     if any(item.method == "simulation" for entry in ledger for item in entry.evidence):
         rate = f"{ledger.false_alarm_rate:g}".replace("e-0", "e-")
         yield Paragraph(f"Simulations: seed {ledger.seed}, false-alarm rate {rate} for all together.")
@@ -125,6 +132,10 @@ def conclusion(ledger: Ledger) -> Iterator[Paragraph]:
 
 def _verdict(entry: Entry) -> Text:
     return Text(entry.verdict, VERDICT_STYLES[entry.verdict])
+
+
+def _standing(entry: Entry) -> Text:
+    return Text(entry.standing, VERDICT_STYLES[entry.verdict])
 
 
 def _short(label: str) -> str:

@@ -7,6 +7,7 @@ import pytest
 
 import stepcert
 from stepcert_proofs.kernel.checker import check_certificate, check_implication
+from stepcert_proofs.kernel.lemma.certificate import LemmaCertificate, check_lemma
 from stepcert_proofs.kernel.matrices.checker import accepts
 from stepcert_proofs.kernel.matrices.identity import MatrixIdentity
 from stepcert_proofs.ledger import mixtures
@@ -144,6 +145,8 @@ def test_each_proved_entry_has_certificates_that_the_checker_accepts_again(ledge
                 assert accepts(item.source, item.certificate), entry
             elif isinstance(item.source, InequalityResult):
                 check_implication(item.source.implication, item.certificate)
+            elif isinstance(item.certificate, LemmaCertificate):
+                check_lemma(item.certificate)
             else:
                 check_certificate(item.certificate)
 
@@ -155,8 +158,42 @@ def test_the_lemmas_start_from_the_assumptions_on_the_loss(ledger):
     assert any("induction step" in item.summary for item in ledger["B.1"].evidence)
 
 
+# These entries are themselves statements about numbers, or about one entry of a table under the update.
+ABOUT_NUMBERS = {
+    *("theorem-3.3/growth/repaired", "theorem-3.3/second-moment/repaired"),
+    *(f"lemma-B.1/{step}" for step in ("noise-split", "absorption", "induction", "threshold")),
+    *(f"lemma-B.2/{step}" for step in ("threshold", "stability")),
+    *(f"lemma-B.3/{step}" for step in ("difference", "pull-out/repaired", "max-inequality/repaired")),
+    "lemma-B.3/last-inequality",
+}
+
+
+def test_an_entry_with_only_scalar_certificates_says_so(ledger):
+    scalar = {
+        entry.label
+        for entry in ledger
+        if entry.standing == "proved" and all(isinstance(e.source, InequalityResult) for e in entry.evidence)
+    }
+    assert scalar == ABOUT_NUMBERS
+    assert not any(entry.arithmetic_only for entry in ledger.main_results)
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["B.1/cross-term", "B.2/cross-term", "B.2/noise", "B.2/wasserstein", "3.2/stationary-step", "3.2/moment"],
+)
+def test_steps_about_vectors_are_lemmas(ledger, label):
+    assert ledger[label].standing == "proved"
+    assert ledger[label].evidence[0].certificate.claim.family == "lemma"
+
+
+def test_the_step_that_breaks_b3_is_its_cause(ledger):
+    cause = ledger[ledger["B.3"].breaks_at]
+    assert (cause.label, cause.caused_by) == ("lemma-B.3/pull-out", None)
+
+
 def test_errors_have_checked_repairs_and_gaps_have_mends(ledger):
-    assert len(ledger.errors) == 5
+    assert len(ledger.errors) == 6
     for entry in ledger:
         if entry.verdict == "refuted":
             wanted = "cited" if entry.label == "theorem-A.1/printed" else "proved"

@@ -43,8 +43,20 @@ def test_the_overview_fits_one_screen(whole, ledger):
 
 
 def test_all_lists_every_entry(whole, ledger):
-    rows = [line.split() for line in whole("--all").stdout.splitlines()]
+    rows = [line.split()[:2] for line in whole("--all").stdout.splitlines()]
     assert rows[: len(ledger)] == [[entry.verdict, entry.label] for entry in ledger]
+
+
+def test_arithmetic_alone_is_named_in_the_entry_the_json_and_the_counts(whole, ledger):
+    limited = [entry.label for entry in ledger if entry.arithmetic_only]
+    found = json.loads(whole("--json").stdout)
+    assert "proposition-2.1/decay" in limited
+    assert [c["label"] for c in found["claims"] if c["arithmetic_only"] and c["typed_in"]] == limited
+    assert found["counts"]["proved (arithmetic only)"] == len(limited)
+    assert sum(found["counts"].values()) == len(ledger)
+    assert f"{len(limited)} proved (arithmetic only)" in words(whole())
+    assert whole("--all").stdout.count("  (arithmetic only)") == len(limited)
+    assert words(whole("--proofs")).count("Only the arithmetic is certified.") == len(limited)
 
 
 def test_json(whole, ledger):

@@ -138,6 +138,20 @@ def test_a_wrong_formula_is_caught(ledger, name, wrong, label):
     assert "time limit" not in entry.reason
 
 
+@pytest.mark.parametrize(
+    ("name", "wrong", "label"),
+    [
+        ("lemma-B.2/rate", Integer(-5), "B.2/wasserstein"),
+        ("lemma-B.2/rate", 1 - 2 * eta * m, "B.2/wasserstein"),
+        ("lemma-B.2/noise-term", eta**2 * (L - m) ** 2, "B.2/noise"),
+        ("lemma-B.3/rate", Integer(-5), "B.3/wasserstein/repaired"),
+    ],
+)
+def test_a_step_is_refuted_by_its_own_evidence(name, wrong, label):
+    with replaced(name, wrong):
+        assert stepcert.check(label)[label].verdict == "refuted"
+
+
 def test_every_formula_gets_a_wrong_edit():
     assert {name for name, *_ in (*OTHERS, *COVARIANCES.values())} == set(stepcert.formulas())
 
@@ -153,7 +167,7 @@ def test_a_failed_step_takes_the_results_above_it_along():
     with replaced("lemma-B.2/noise-term", eta**2 * L**2 / 2):
         ledger = stepcert.check("B.2", "3.2/cauchy")
     assert ledger["B.2"].evidence[0].verdict == "proved"
-    assert ledger["B.2"].reason == "it depends on lemma-B.2/noise, which is undecided"
+    assert ledger["B.2"].reason == "it depends on lemma-B.2/noise, which is refuted"
     assert ledger["3.2/cauchy"].verdict == "undecided"
 
 

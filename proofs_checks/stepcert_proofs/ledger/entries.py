@@ -1,5 +1,6 @@
 """What `check` returns."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -9,6 +10,7 @@ from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.names import look_up
 
 Method = Literal["certificate", "replay", "simulation", "arithmetic"]
+ARITHMETIC_ONLY = "proved (arithmetic only)"
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,13 @@ class Evidence:
     counterexample: Any = None
     source: Any = None  # the prover's result, the matrix identity or the simulation
     trusts: tuple[str, ...] = ()
+    write_statement: Callable[[], Iterable[Line]] = field(default=tuple, repr=False, compare=False)
     write_proof: Callable[[], Iterable[Line]] = field(default=tuple, repr=False, compare=False)
+
+    @property
+    def statement(self) -> tuple[Line, ...]:
+        """What the certificate shows, with its letters defined."""
+        return tuple(self.write_statement())
 
     @property
     def proof(self) -> tuple[Line, ...]:
@@ -49,6 +57,7 @@ class Entry:
     depends_on: tuple[str, ...]
     rests_on: tuple[str, ...]  # the cited results under it
     trusts: tuple[str, ...]  # the keys of the textbook facts in `TRUSTED_BASE` that its own proof starts from
+    typed_in: str  # what its certificates take for granted, if they cover only its arithmetic
     verdict: Verdict
     expected: Verdict
     checked_by: tuple[str, ...]
@@ -57,10 +66,20 @@ class Entry:
     repair: str  # how to mend an error or a gap
     repaired_by: str | None  # the entry that checks the repair
     caused_by: str | None  # the error that this one follows from
+    breaks_at: str | None  # the step of its proof that makes it false
 
     @property
     def is_main(self) -> bool:
         return "/" not in self.label
+
+    @property
+    def arithmetic_only(self) -> bool:
+        return self.verdict == Verdict.PROVED and bool(self.typed_in)
+
+    @property
+    def standing(self) -> str:
+        """The verdict, with the limit of a proof that has one."""
+        return ARITHMETIC_ONLY if self.arithmetic_only else self.verdict.value
 
     @property
     def as_expected(self) -> bool:
@@ -72,12 +91,13 @@ class Entry:
 
     def to_json(self, proofs: bool = False) -> dict[str, Any]:
         return vars(self) | {
+            "arithmetic_only": self.arithmetic_only,
             "evidence": [item.to_json(proofs) for item in self.evidence],
             "counterexample": self.counterexample and self.counterexample.to_json(),
         }
 
     def __repr__(self) -> str:
-        return f"<{self.label}: {self.verdict}>"
+        return f"<{self.label}: {self.standing}>"
 
 
 @dataclass(frozen=True)
@@ -115,6 +135,13 @@ class Ledger:
     def as_expected(self) -> bool:
         return not self.surprises
 
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many entries have each standing."""
+        found = Counter(entry.standing for entry in self.claims)
+        order = dict.fromkeys([Verdict.PROVED.value, ARITHMETIC_ONLY, *map(str, Verdict)])
+        return {standing: found[standing] for standing in order if found[standing]}
+
     def below(self, label: str) -> tuple[Entry, ...]:
         prefix = self[label].label + "/"
         return tuple(entry for entry in self.claims if entry.label.startswith(prefix))
@@ -122,6 +149,7 @@ class Ledger:
     def to_json(self, proofs: bool = False) -> dict[str, Any]:
         return {
             "claims": [entry.to_json(proofs) for entry in self.claims],
+            "counts": self.counts,
             "as_expected": self.as_expected,
             "seed": self.seed,
             "false_alarm_rate": self.false_alarm_rate,

@@ -29,5 +29,7 @@ def induction(
     yield provers.inequality("base case", Le(start, bound.subs(t, 0), evaluate=False), *assuming)
     present, base = without_power(bound)
     following = present.subs({power: base * power, t: t + 1}, simultaneous=True)
-    what = "induction step" + (", with p for the t-th power" if present.has(power) else "")
+    what = "induction step, with x for the term at t" + (
+        " and p for the t-th power" if present.has(power) else ""
+    )
     yield provers.inequality(what, Le(one_step(_now), following, evaluate=False), _now <= present, *assuming)

@@ -85,6 +85,7 @@ class _Run:
             depends_on=dependencies(step),
             rests_on=cited_under(step),
             trusts=tuple(dict.fromkeys((*step.trusts, *(fact for item in evidence for fact in item.trusts)))),
+            typed_in=filled(step.typed_in),
             verdict=verdict,
             expected=step.expected,
             checked_by=(methods[verdict],) if verdict in methods else (),
@@ -93,6 +94,7 @@ class _Run:
             repair=filled(step.repair),
             repaired_by=step.repaired_by,
             caused_by=step.caused_by,
+            breaks_at=step.breaks_at,
         )
 
     def _verdict(self, step: Step, evidence: tuple[Evidence, ...]) -> tuple[Verdict, str]:

@@ -27,10 +27,12 @@ class Step:
     note: str = ""
     depends_on: tuple[str, ...] = ()
     trusts: tuple[str, ...] = ()
+    typed_in: str = ""
     expected: Verdict = Verdict.PROVED
     repair: str = ""
     repaired_by: str | None = None
     caused_by: str | None = None
+    breaks_at: str | None = None
 
 
 @dataclass
@@ -42,7 +44,7 @@ class Section:
 
     def add(self, label: str, title: str, statement: str, work: Work = lambda _: (), **fields: Any) -> None:
         fields["depends_on"] = tuple(map(self._full, fields.get("depends_on", ())))
-        for key in fields.keys() & {"repaired_by", "caused_by"}:
+        for key in fields.keys() & {"repaired_by", "caused_by", "breaks_at"}:
             fields[key] = self._full(fields[key])
         self.steps.append(Step(self._full(label), title, statement, work, **fields))
 

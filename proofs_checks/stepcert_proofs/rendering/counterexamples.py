@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+from math import comb
 from typing import Any
 
 from stepcert_proofs.kernel.replay import (
@@ -15,6 +17,8 @@ from stepcert_proofs.kernel.replay import (
 )
 from stepcert_proofs.language.exact import Number, Point, describe, tidy
 from stepcert_proofs.rendering.letters import Letters
+
+_LARGEST_BATCH_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,8 @@ def _in_words(law: Law) -> str:
 
 def _contraction(replay: ContractionReplay) -> _Telling:
     law, start = replay.curvatures, replay.start
-    h, x = Letters([*replay.parameters, *start])["h"].name, Letters(replay.parameters)["x"].name
+    letters, x = Letters([*replay.parameters, *start]), Letters(replay.parameters)["x"].name
+    h, V = letters["h"].name, letters["V"].name
     instance = {
         "loss": "h*x^2/2",
         "curvatures": _texts(value for value, _ in law),
@@ -90,14 +95,32 @@ def _contraction(replay: ContractionReplay) -> _Telling:
     story = [
         f"In one dimension, let the sample loss be {h}*{x}^2/2, where {h} is {_in_words(law)}.",
         f"Start one run at {describe(start)} and the other at 0, "
-        f"at a squared distance of {tidy(replay.distance)}.",
+        f"so that the claim's distance is {V} = {tidy(replay.distance)}.",
     ]
-    if replay.batch == 1:
-        moves = zip(law, replay.moves, strict=True)
-        story += [f"With {h} = {tidy(at)} the first moves to {describe(end)}." for (at, _), end in moves]
-    else:
-        story.append(f"The step uses the mean of {replay.batch} independent draws of {h}.")
-    return instance, story, "the expected squared distance after the step"
+    moves = zip(law, replay.moves, strict=True)
+    story += [f"With {h} = {tidy(at)} the first moves to {describe(end)}." for (at, _), end in moves]
+    if replay.batch > 1 and law[1:]:
+        story += _minibatch(replay, h)
+    return instance, story, f"the mean of {V} after the step"
+
+
+def _minibatch(replay: ContractionReplay, h: str) -> list[str]:
+    """A step is affine in the curvature, so a mixed batch lands between the two pure ones."""
+    (low, p), (high, q) = replay.curvatures
+    size, (from_low, from_high) = replay.batch, replay.moves
+    opening = f"The step uses the mean of {size} independent draws of {h}"
+    if size > _LARGEST_BATCH_LISTED:
+        mean, variance = tidy(p * low + q * high), tidy(p * q * (high - low) ** 2 / size)
+        return [f"{opening}, and is affine in it. It has the mean {mean} and the variance {variance}."]
+    lines = [f"{opening}:"]
+    for count in range(size + 1):
+        share, chance = Fraction(count, size), comb(size, count) * q**count * p ** (size - count)
+        end = {name: at + (from_high[name] - at) * share for name, at in from_low.items()}
+        lines.append(
+            f"With probability {tidy(chance)} that mean is {tidy(low + (high - low) * share)}, "
+            f"and the first moves to {describe(end)}."
+        )
+    return lines
 
 
 def _loss(replay: GrowthReplay | MomentReplay) -> tuple[dict[str, Any], str]:
@@ -141,6 +164,7 @@ def _q_learning(replay: QReplay) -> _Telling:
     story = [
         f"Let the MDP have one state, {actions} actions and reward 0.",
         f"Start the runs at {shown(replay.starts)}, at a distance of {replay.distance}.",
+        "The update is Q+ = (1 - eta)*Q + eta*gamma*max(Q), in each entry.",
         f"One step takes them to {shown(replay.ends)}.",
     ]
     return instance, story, "the sup distance after the step"

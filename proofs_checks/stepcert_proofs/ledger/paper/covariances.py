@@ -195,6 +195,7 @@ def _lags(provers: Provers) -> Iterator[Evidence]:
     assumptions=(LSA, STATIONARY, _STABLE),
     depends_on=["/lags"],
     trusts=("spectral radius",),
+    typed_in="the lag covariances over k ≥ 0 have a sum K, which obeys K = Λ + K(I − ηA)ᵀ",
 )
 def _series(provers: Provers) -> Iterator[Evidence]:
     K = MatrixSymbol("K", d, d)

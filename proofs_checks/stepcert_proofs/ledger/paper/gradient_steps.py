@@ -3,37 +3,25 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sympy import MatrixSymbol, ZeroMatrix
+from sympy import MatrixSymbol
 
 from stepcert_proofs.kernel.matrices.identity import MatrixIdentity
 from stepcert_proofs.ledger.entries import Evidence
 from stepcert_proofs.ledger.provers import Provers, at_most, equal
 from stepcert_proofs.ledger.steps import expression
 from stepcert_theory import updates
-from stepcert_theory.expectation import expectation
 from stepcert_theory.matrices import Delta
 from stepcert_theory.symbols import L, d, eta, m
 
-gradient, noise, noise_mean = (MatrixSymbol(name, d, 1) for name in ("g", "epsilon", "mu"))
-unbiased = (noise_mean, ZeroMatrix(d, 1))
-
-
-def _cross_term() -> Any:
-    drift = updates.sgd_step(Delta, gradient, eta)
-    return -eta * (drift.T @ noise + noise.T @ drift)
+gradient, noise = (MatrixSymbol(name, d, 1) for name in ("g", "epsilon"))
 
 
 def expansion(provers: Provers) -> Iterator[Evidence]:
     """Δ is the distance to θ* or to the other run, and g + ε is the matching sample gradient."""
     after, drift = (updates.sgd_step(Delta, direction, eta) for direction in (gradient + noise, gradient))
-    goal = after.T @ after, drift.T @ drift + eta**2 * noise.T @ noise + _cross_term()
+    cross_term = -eta * (drift.T @ noise + noise.T @ drift)
+    goal = after.T @ after, drift.T @ drift + eta**2 * noise.T @ noise + cross_term
     yield provers.identity("from the update", MatrixIdentity(goal))
-
-
-def cross_term(provers: Provers) -> Iterator[Evidence]:
-    mean = expectation(_cross_term(), {(noise,): noise_mean, (noise.T,): noise_mean.T})
-    statement = MatrixIdentity((mean, ZeroMatrix(1, 1)), (unbiased,))
-    yield provers.identity("given the past, with μ for the mean of ε", statement)
 
 
 def gradient_step(provers: Provers) -> Iterator[Evidence]:

@@ -7,7 +7,7 @@ from sympy import Rational
 
 from stepcert_proofs.ledger.entries import Evidence
 from stepcert_proofs.ledger.induction import induction, without_power
-from stepcert_proofs.ledger.paper import gradient_steps
+from stepcert_proofs.ledger.paper import gradient_steps, sgd_lemmas
 from stepcert_proofs.ledger.paper.setting import CURVATURES, LOSS, NOISE, NOISE_CONSTANTS, SGD_READING
 from stepcert_proofs.ledger.provers import Provers, at_most, equal, less
 from stepcert_proofs.ledger.steps import Section, expression
@@ -69,6 +69,7 @@ section.add(
     assumptions=(NOISE,),
     note="Only isotropic noise attains this.",
     trusts=("expectation", "eigenvalues"),
+    typed_in="E‖ε‖² is the sum of the variances of the coordinates, and each is at most ‖Cov ε‖",
 )
 def _noise_trace(provers: Provers) -> Iterator[Evidence]:
     yield from induction(provers, t * _of("noise"), lambda total: total + _of("noise"), start=0)
@@ -90,7 +91,7 @@ section.add(
     "/cross-term",
     "The third term",
     "The cross term has mean 0.",
-    gradient_steps.cross_term,
+    lambda provers: [sgd_lemmas.cross_term(provers, coupled=False)],
     assumptions=(NOISE,),
     trusts=("expectation",),
 )

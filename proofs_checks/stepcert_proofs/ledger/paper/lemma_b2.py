@@ -4,18 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from sympy import MatrixSymbol, Max, cancel, symbols
+from sympy import Max, cancel
 
-from stepcert_proofs.kernel.matrices.identity import MatrixIdentity
 from stepcert_proofs.ledger.entries import Evidence
-from stepcert_proofs.ledger.paper import contractions, gradient_steps
-from stepcert_proofs.ledger.paper.gradient_steps import gradient, noise, scalar_factor
+from stepcert_proofs.ledger.paper import contractions, gradient_steps, sgd_lemmas
+from stepcert_proofs.ledger.paper.gradient_steps import scalar_factor
 from stepcert_proofs.ledger.paper.setting import CURVATURES, LOSS, SAMPLES, SGD_READING, SHARED
 from stepcert_proofs.ledger.provers import Provers, at_most, equal, less
 from stepcert_proofs.ledger.steps import Section, expression
 from stepcert_theory.assumptions import SAMPLE_CLASSES
 from stepcert_theory.catalogue import mu
-from stepcert_theory.expectation import expectation
 from stepcert_theory.symbols import L, eta, m
 
 _RANGE = "0 < η < [[lemma-B.2/max-step]]"
@@ -67,23 +65,17 @@ section.add(
     "η²E‖ε‖² ≤ [[lemma-B.2/noise-term]]‖Δ‖².",
     assumptions=_ASSUMED,
     note="A variance is at most the second moment, so η²(L² − m²) would do.",
-    trusts=("expectation", "unbiased noise"),
+    trusts=("expectation",),
 )
 def _noise(provers: Provers) -> Iterator[Evidence]:
-    variance, sample = MatrixSymbol("v", 1, 1), gradient + noise
-    second_moment = expectation(sample.T @ sample, {(noise.T, noise): variance}, centred=[(noise,)])
-    goal = second_moment, gradient.T @ gradient + variance
-    yield provers.identity("E‖g + ε‖², with v = E‖ε‖²", MatrixIdentity(goal))
-    v, y, z = symbols("v y z")
-    known = (y + v <= L**2 * z, y >= 0, z >= 0, *CURVATURES)
-    yield provers.inequality("with y = ‖g‖² and z = ‖Δ‖²", eta**2 * v <= _of("noise-term") * z, *known)
+    yield sgd_lemmas.noise_term(provers, _of("noise-term"))
 
 
 section.add(
     "/cross-term",
     "The third term",
     "The cross term has mean 0.",
-    gradient_steps.cross_term,
+    lambda provers: [sgd_lemmas.cross_term(provers, coupled=True)],
     trusts=("expectation",),
 )
 
@@ -104,9 +96,9 @@ def _threshold(provers: Provers) -> Iterator[Evidence]:
 section.add(
     "/wasserstein",
     "Contraction of the laws",
-    "One step multiplies the squared distance W₂ between the laws of two runs by at most [[lemma-B.2/rate]]. "
-    "This is (21).",
-    lambda provers: contractions.to_laws(provers, _of("rate")),
+    "One step multiplies the cost E‖θ − θ′‖² of any coupling of two laws by at most [[lemma-B.2/rate]]. "
+    "For an optimal coupling, whose cost is W₂², this gives (21).",
+    lambda provers: [sgd_lemmas.coupling_cost(provers, eta < _of("max-step"), _of("rate"))],
     assumptions=(LOSS, SAMPLES, _RANGE),
     depends_on=["", contractions.OPTIMAL_COUPLING],
 )
@@ -119,6 +111,7 @@ section.add(
     "have shrunk by ([[lemma-B.2/rate]])ᵗ.",
     assumptions=(*_ASSUMED, _RANGE),
     depends_on=["", "/wasserstein"],
+    typed_in="the mean squared distance and W₂² each obey xₜ₊₁ ≤ ([[lemma-B.2/rate]])xₜ at every t",
 )
 def repeated(provers: Provers) -> Iterator[Evidence]:
     yield from contractions.repeated(provers, _of("rate"), eta < _of("max-step"), *CURVATURES)

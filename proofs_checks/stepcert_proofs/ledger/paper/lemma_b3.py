@@ -62,6 +62,7 @@ section.add(
     expected=Verdict.REFUTED,
     repair="It holds for η ≤ [[lemma-B.3/max-step]], and for no longer step.",
     repaired_by="/repaired",
+    breaks_at="/pull-out",
 )
 
 
@@ -82,19 +83,22 @@ def _difference(provers: Provers) -> Iterator[Evidence]:
 @section.checked(
     "/pull-out",
     "Taking 1 − η out of the norm",
-    "The new distance is at most (1 − η)·max|x| + ηγ·max|y|.",
+    "The new distance is at most (1 − η)·max|x| + ηγ·max|y|, "
+    "where x is the difference of an entry and y that of the best next values.",
     assumptions=(PRINTED_RANGE,),
+    note="This is the step that breaks Lemma B.3: for η > 1 the factor 1 − η is negative.",
     expected=Verdict.REFUTED,
     repair="Write |1 − η|.",
     repaired_by="/pull-out/repaired",
-    caused_by="",
 )
 def _pull_out(_: Provers) -> Iterator[Evidence]:
     first, second = (0, -1), (0, 0)
     claimed = (1 - eta) * chains.sup_norm(chains.gaps(first, second)) + eta * gamma * abs(
         max(first) - max(second)
     )
-    yield replayed(chains.two_runs(LONG_STEP, first, second, claimed), admissible=in_printed_range(LONG_STEP))
+    remark = f"Here x = {chains.shown(chains.gaps(first, second))} and y = {max(first) - max(second)}."
+    example = chains.two_runs(LONG_STEP, first, second, claimed, remark)
+    yield replayed(example, admissible=in_printed_range(LONG_STEP))
 
 
 @section.checked(
@@ -186,9 +190,10 @@ section.add(
     "/wasserstein/repaired",
     "The same for η ≤ 1",
     "For η ≤ [[lemma-B.3/max-step]], one step multiplies that W₁ by at most [[lemma-B.3/rate]].",
-    lambda provers: contractions.to_laws(provers, _of("rate")),
+    lambda provers: [*_repaired(provers), *contractions.to_laws(provers, _of("rate"))],
     assumptions=(MDP, SHORT_Q_STEP),
     depends_on=["", contractions.OPTIMAL_COUPLING],
+    typed_in="the bound on each path passes to the mean cost of a coupling, and W₁ is the least such cost",
 )
 
 
@@ -198,6 +203,7 @@ section.add(
     "After t steps, the distance of the runs and the W₁ of their laws have shrunk by ([[lemma-B.3/rate]])ᵗ.",
     assumptions=(MDP, SHARED, SHORT_Q_STEP),
     depends_on=["", "/wasserstein"],
+    typed_in="the distance and W₁ each obey xₜ₊₁ ≤ ([[lemma-B.3/rate]])xₜ at every t",
 )
 def repeated(provers: Provers) -> Iterator[Evidence]:
     yield from contractions.repeated(provers, _of("rate"), eta <= _of("max-step"), *DISCOUNT)

@@ -108,6 +108,7 @@ proposition.simulated(
     "One coordinate at a time",
     "If each of n coordinates has norm at most c, the vector has norm at most √n·c.",
     note="The paper uses the factor n, which is right but larger.",
+    typed_in="the squared norm of the vector is the sum of those of its coordinates",
 )
 def _coordinates(provers: Provers) -> Iterator[Evidence]:
     c = Symbol("c")
@@ -134,6 +135,7 @@ proposition.add(
     "Geometric approach to π",
     "W(δₓPᵏ, π) ≤ γᵏ·W(δₓ, π), since πP = π.",
     assumptions=(_CONTRACTION,),
+    typed_in="the distances from δₓPᵏ to π obey xₖ₊₁ ≤ γxₖ",
 )
 def _decay(provers: Provers) -> Iterator[Evidence]:
     yield from induction(provers, gamma**t * initial, lambda distance: gamma * distance, *_FACTOR)
@@ -152,6 +154,7 @@ proposition.add(
     "The geometric sum",
     "If |Pᵏf(x)| ≤ cγᵏ for all k, then the first n of them add up to at most c/(1 − γ).",
     depends_on=["/order", "/decay", "/duality"],
+    typed_in="the partial sums of the geometric series obey xₖ₊₁ = c + γxₖ, and bound those of |Pᵏf(x)|",
 )
 def _geometric_sum(provers: Provers) -> Iterator[Evidence]:
     # One more term: c + cγ + … + cγⁿ = c + γ(c + … + cγⁿ⁻¹).
@@ -167,6 +170,7 @@ def _geometric_sum(provers: Provers) -> Iterator[Evidence]:
     note="The mean is finite when π has moments of the orders 2 and q.",
     trusts=("expectation",),
     depends_on=["/geometric-sum"],
+    typed_in="the bound on the sum holds at each point, and passes to the mean under π",
 )
 def _bound(provers: Provers) -> Iterator[Evidence]:
     total, W, most = symbols("s W b")

@@ -117,6 +117,7 @@ def _contraction(provers: Provers) -> Iterator[Evidence]:
     assumptions=(LSA, "P is positive definite, with AᵀP + PA = I"),
     depends_on=["/lyapunov"],
     trusts=("expectation", "unbiased noise", "eigenvalues"),
+    typed_in="V ≤ p‖Δ‖², and the quadratic form of E[AₜᵀPAₜ] at Δ is at most h‖Δ‖²",
 )
 def _contraction_repaired(provers: Provers) -> Iterator[Evidence]:
     P, M = MatrixSymbol("P", d, d), MatrixSymbol("M", d, d)

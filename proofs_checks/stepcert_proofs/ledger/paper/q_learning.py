@@ -73,6 +73,7 @@ section.add(
     assumptions=(MDP, SHORT_Q_STEP, "E‖Q₀‖∞ is finite"),
     note="This is the repeated Lemma B.3, for the laws of Q₀ and Qₗ.",
     depends_on=["lemma-B.3/induction"],
+    typed_in="the laws at times k and k + l are those of two runs whose W₁ shrinks by the rate in each step",
 )
 
 
@@ -123,6 +124,7 @@ def _repaired_growth(provers: Provers) -> Iterator[Evidence]:
     note="The second term could carry the factor 1 − (1 − η + ηγ)ᵗ.",
     depends_on=["/growth"],
     trusts=("expectation",),
+    typed_in="the bound on one step passes to the mean E‖Qₜ‖∞",
 )
 def _bound(provers: Provers) -> Iterator[Evidence]:
     yield from induction(provers, expression("theorem-3.3/bound"), _growth, *_short_step())
@@ -137,6 +139,7 @@ def _bound(provers: Provers) -> Iterator[Evidence]:
     assumptions=(*_ASSUMED, "x₀ = E‖Q₀‖∞ is finite"),
     depends_on=["/coupling", "/bound", "/completeness"],
     trusts=("expectation",),
+    typed_in="W₁ is at most the t-th power of the rate times E‖Qₗ‖∞ + E‖Q₀‖∞",
 )
 def _cauchy(provers: Provers) -> Iterator[Evidence]:
     q, W = symbols("q W")

@@ -7,7 +7,7 @@ from sympy import symbols
 
 from stepcert_proofs.ledger.entries import Evidence
 from stepcert_proofs.ledger.induction import power, without_power
-from stepcert_proofs.ledger.paper import experiments, lemma_b2
+from stepcert_proofs.ledger.paper import experiments, lemma_b2, sgd_lemmas
 from stepcert_proofs.ledger.paper.gradient_steps import scalar_factor
 from stepcert_proofs.ledger.paper.setting import (
     CURVATURES,
@@ -22,7 +22,7 @@ from stepcert_proofs.ledger.provers import Provers, at_most, equal
 from stepcert_proofs.ledger.steps import Section, expression
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.catalogue import initial, noise, r
-from stepcert_theory.symbols import C, d, eta, m
+from stepcert_theory.symbols import C, L, d, eta, m
 
 _RANGE = "η meets the conditions of Lemmas B.1 and B.2"
 _ASSUMED = (LOSS, SAMPLES, NOISE, _RANGE)
@@ -70,6 +70,7 @@ section.add(
     note="This is the repeated Lemma B.2, for the laws of θ₀ and θₗ. "
     "The paper does not state the condition on θ₀.",
     depends_on=["lemma-B.2/induction"],
+    typed_in="the laws at times k and k + l are those of two runs whose W₂² shrinks by the rate in each step",
 )
 
 
@@ -83,9 +84,11 @@ section.add(
     note="Lemma B.1 could be spared: a contraction whose first step has a finite length is already Cauchy.",
     depends_on=["/coupling", "lemma-B.1"],
     trusts=("expectation",),
+    typed_in="W₂² is at most the t-th power of the rate times E‖θₗ − θ₀‖², and (19) bounds the moments at "
+    "times 0 and l",
 )
 def _cauchy(provers: Provers) -> Iterator[Evidence]:
-    a, b, q, most = symbols("a b q M")
+    q, most = symbols("q M")
     ceiling = without_power(expression("lemma-B.1/bound"), 1)[0]
     at_q, base = without_power(expression("lemma-B.1/bound"), q)
     in_range = (eta < expression("lemma-B.1/max-step"), *CURVATURES, *NOISE_CONSTANTS)
@@ -95,9 +98,7 @@ def _cauchy(provers: Provers) -> Iterator[Evidence]:
     known = (q >= 0, q <= 1, initial >= 0, eta > 0, m > 0, *NOISE_CONSTANTS)
     highest = at_most(at_q, ceiling) & at_most(initial, ceiling)
     yield provers.inequality("so (19) is largest at t = 0; call that M", highest, *known)
-    yield provers.inequality(
-        "in each coordinate, for θₗ − θ* and θ₀ − θ*", (a - b) ** 2 <= 2 * a**2 + 2 * b**2
-    )
+    yield sgd_lemmas.two_distances(provers)
     bound, base = without_power(_of("cauchy-bound"))
     reached = equal(bound, (power * (2 * most + 2 * most)).subs(most, ceiling)) & equal(
         base, expression("lemma-B.2/rate")
@@ -134,12 +135,8 @@ section.add(
     trusts=("expectation",),
 )
 def _stationary_step(provers: Provers) -> Iterator[Evidence]:
-    v, first, third = symbols("v x y")
-    shrunk = expression("lemma-B.2/gradient-rate") * v
-    terms = (equal(v, first + eta**2 * noise + third), first <= shrunk, equal(third, 0))
-    yield provers.inequality(
-        "with x and y for the first and third terms", v <= shrunk + eta**2 * noise, *terms
-    )
+    bound = expression("lemma-B.2/gradient-rate") * sgd_lemmas.stationary_moment + eta**2 * noise
+    yield sgd_lemmas.stationary_bound(provers, eta <= 2 / (m + L), bound)
 
 
 @section.checked(
@@ -153,10 +150,9 @@ def _stationary_step(provers: Provers) -> Iterator[Evidence]:
     depends_on=["/stationary-step"],
 )
 def _moment(provers: Provers) -> Iterator[Evidence]:
-    v, tight, loose = symbols("v"), _of("tight-moment"), _of("moment")
+    tight, loose = _of("tight-moment"), _of("moment")
     short = (eta > 0, m > 0, eta * m <= 1)
-    step = v <= expression("lemma-B.2/gradient-rate") * v + eta**2 * noise
-    yield provers.inequality("solving for v", v <= tight, step, *short)
+    yield sgd_lemmas.stationary_bound(provers, eta <= 1 / L, tight)
     yield provers.inequality(
         "the second bound", at_most(tight, loose) & equal(loose, (2 - eta * m) * tight), noise >= 0, *short
     )
@@ -174,6 +170,7 @@ def _moment(provers: Provers) -> Iterator[Evidence]:
     latex=r"\mathbb{E}\|\theta - \theta^*\|^2 \le [[theorem-3.2/explicit-moment]]",
     assumptions=(LOSS, NOISE, STATIONARY, "0 < η ≤ 2/(m + L) and η(m² + Cd) < 2m"),
     depends_on=["/stationary-step", "lemma-B.1/noise-trace"],
+    typed_in="the stationary E‖ε‖² is at most d([[lemma-B.1/noise]]) at r = √v, by Jensen's inequality",
 )
 def _explicit_moment(provers: Provers) -> Iterator[Evidence]:
     # With r = √v, Jensen's inequality bounds the mean of the noise bound by its value at r.
@@ -202,6 +199,7 @@ section.add(
     "That holds in all five reported settings, and fails in the one that the paper omits as divergent.",
     experiments.regression_against_stability,
     depends_on=["lemma-B.2/sharp-mean-square", "lemma-B.2/stability"],
+    typed_in="Gaussian regression has m = 1, and is smooth in mean square with L² = d + 2",
 )
 section.add(
     "/logistic-experiments",
