@@ -93,8 +93,10 @@ class _Parser:
     def _in_bulk(self, chunks: Iterator[bytes]) -> Iterator[tuple[bytes, bulk.Parsed | None]]:
         """Threads parse the next few chunks while the caller works on this one."""
         first = list(islice(chunks, 2))
-        if sum(map(len, first)) < _FEWEST_BULK_BYTES:
-            yield from ((self._settling_mark(chunk), None) for chunk in chain(first, chunks))
+        if len(first) == 1:
+            chunk = self._settling_mark(first[0])
+            is_long = len(chunk) >= _FEWEST_BULK_BYTES
+            yield chunk, self._parse(chunk, self.rows.layout, compiled=False) if is_long else None
             return
         from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -102,7 +104,7 @@ class _Parser:
         size, is_practised = 0, _Parser.has_read_a_large_table
         with ThreadPoolExecutor(_THREADS) as threads:
             for chunk in map(self._settling_mark, chain(first, chunks)):
-                compiled = size >= COMPILE_AFTER_BYTES or (is_practised and len(first) > 1)
+                compiled = is_practised or size >= COMPILE_AFTER_BYTES
                 ahead.append((chunk, threads.submit(self._parse, chunk, self.rows.layout, compiled)))
                 size += len(chunk)
                 if len(ahead) > 2 * _THREADS:
