@@ -3,6 +3,7 @@
 import csv
 import io
 from dataclasses import replace
+from itertools import chain
 from typing import Any, BinaryIO
 
 from stepcert.reading.arrays import stream_array
@@ -48,12 +49,14 @@ def stream_workbook(file: BinaryIO, request: Request) -> TableStream:
         names = workbook.sheet_names
         if request.form.sheet not in (None, *names):
             raise InputError(f"there is no sheet {request.form.sheet!r}; choose from {listed(names)}")
-        sheet = workbook.get_sheet_by_name(request.form.sheet or names[0], load_merged_cells=False)
+        chosen = [request.form.sheet] if request.form.sheet else names
+        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in chosen)
+        first = next(sheets)
+        sheet = next(filter(_holds_a_table, chain([first], sheets)), first)
     except CalamineError:
         raise InputError(
             "this is an archive, but no whole workbook; save the table as .xlsx, CSV, Parquet or .npy"
         ) from None
-    _check_size(sheet.total_height, sheet.total_width)
     margin = sheet.start[1] if sheet.start else 0
     text = io.StringIO()
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
@@ -63,8 +66,15 @@ def stream_workbook(file: BinaryIO, request: Request) -> TableStream:
     form = replace(request.form, decimal=".")
     table = stream_text(io.BytesIO(text.getvalue().encode()), replace(request, form=form))
     if len(names) > 1 and not request.form.sheet:
-        table.notes.append(f"Read the sheet {names[0]!r}, and not {listed(names[1:])}.")
+        others = [name for name in names if name != sheet.name]
+        table.notes.append(f"Read the sheet {sheet.name!r}, and not {listed(others)}.")
     return table
+
+
+def _holds_a_table(sheet: Any) -> bool:
+    """A cover sheet has a number or two at most."""
+    _check_size(sheet.total_height, sheet.total_width)
+    return sum(float in map(type, row) for row in sheet.to_python(nrows=300)) >= 5
 
 
 def _as_text(cell: Any) -> str:

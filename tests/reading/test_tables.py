@@ -370,16 +370,17 @@ def test_parquet(tmp_path):
 def test_a_workbook(tmp_path, monkeypatch):
     path, frame = tmp_path / "run.xlsx", pd.DataFrame(values(50), columns=["a", "b"])
     with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"year": [2026]}).to_excel(book, sheet_name="cover")
         frame.assign(day=pd.Timestamp(0)).to_excel(book, sheet_name="first", startrow=2, startcol=1)
         pd.DataFrame({"rent": [904, 1.281]}).to_excel(book, sheet_name="second", index=False)
         frame.replace(frame.a[7], "#DIV/0!").to_excel(book, sheet_name="broken", index=False)
     table = read_table(path)
     np.testing.assert_array_equal(table.values, values(50))
-    assert "Read the sheet 'first', and not second, broken." in table.notes
+    assert "Read the sheet 'first', and not cover, second, broken." in table.notes
     assert read_table(path, sheet="second").values.tolist() == [[904], [1.281]]
     with pytest.raises(InputError, match=r"line 9 \(row 8\), column 'a': '#DIV/0!'"):
         read_table(path, sheet="broken")
-    with pytest.raises(InputError, match="choose from first, second"):
+    with pytest.raises(InputError, match="choose from cover, first"):
         read_table(path, sheet="third")
     monkeypatch.setattr("stepcert.reading.packed.MOST_CELLS", 99)
     with pytest.raises(InputError, match="over 99 cells"):
