@@ -94,7 +94,9 @@ def _declared(key: str, value: Any) -> tuple[str, ...]:
 
 
 def _lines(key: str, value: Any) -> tuple[str, ...]:
-    found = (line.strip() for text in texts(key, value) for line in re.split(r"[\n;]", text))
+    """The semicolon of f'(x; i) does not part them."""
+    parting = r"\n|;(?!\s*\w+\s*[)\]])"
+    found = (line.strip() for text in texts(key, value) for line in re.split(parting, text))
     return tuple(filter(None, found))
 
 

@@ -1,9 +1,12 @@
 """The expressions of a lemma, with the kind of each part checked where it is read."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NoReturn
 
 from stepcert_proofs.language import suggestions
 from stepcert_proofs.language.expressions import COMPARISONS, CONDITIONS, ZERO, Expr, number, parts, symbol
+from stepcert_proofs.language.lemma.habits import mend_at
 from stepcert_proofs.language.lemma.scope import Kind, Role, Scope, batch_of
 from stepcert_proofs.language.parsing import SCALAR_FUNCTIONS, Parser
 from stepcert_proofs.language.tokens import Token
@@ -56,10 +59,21 @@ def _plain(tokens: list[Token]) -> list[Token]:
     return found
 
 
+def _terms(vector: Expr) -> Iterator[Expr]:
+    if vector.op in ("+", "neg", "*", "/"):
+        for arg in vector.args:
+            yield from _terms(arg)
+    else:
+        yield vector
+
+
 class LemmaParser(Parser):
     def __init__(self, text: str, scope: Scope, where: str) -> None:
         super().__init__(text, scope.roles, where, SCALAR_FUNCTIONS)
         self.tokens, self.scope = _plain(self.tokens), scope
+
+    def fail(self, token: Token, problem: str, mend: str) -> NoReturn:
+        super().fail(token, problem, mend_at(self.text, token.place, self.scope) or mend)
 
     def end(self) -> None:
         if self.next.kind != "end":
@@ -117,7 +131,7 @@ class LemmaParser(Parser):
     def atom(self) -> Expr:
         token = self.next
         if self.take("‖"):
-            return self.squared_norm()
+            return self.squared_norm("‖", "‖x‖^2")
         if self.take("⟨"):
             first = self.of_kind("vector")
             self.expect(",", "⟨u, v⟩")
@@ -143,14 +157,11 @@ class LemmaParser(Parser):
                 self.fail(token, f"{token.text} is a {role}, not a value", f"use it as in {example}")
         return self.call(token)
 
-    def squared_norm(self) -> Expr:
+    def squared_norm(self, closing: str, example: str) -> Expr:
         inside = self.of_kind("vector")
-        self.expect("‖", "‖x‖^2")
-        self.take("^")
-        if self.next.text != "2" or self.tokens[self.position - 1].text + self.next.kind not in (
-            "^number",
-            "‖raised",
-        ):
+        self.expect(closing, example)
+        kind = "number" if self.take("^") else "raised"
+        if (self.next.kind, self.next.text) != (kind, "2"):
             self.fail(self.next, "a norm must be squared", "write ‖v‖^2 or norm2(v)")
         self.position += 1
         return self.node("norm2", inside)
@@ -194,6 +205,8 @@ class LemmaParser(Parser):
         name = token.text.lower()
         if token.text == "E":
             return self.mean(token)
+        if name == "norm" and self.take("("):
+            return self.squared_norm(")", "norm(x)^2")
         if name in SCALAR_FUNCTIONS:
             return super().call(token)
         if name not in _CALLS:
@@ -223,9 +236,13 @@ class LemmaParser(Parser):
         near = suggestions.nearest(token.text, [*self.scope.roles, *_CALLS])
         declare = f"declare it under {'functions or operators' if called else 'parameters or vectors'}"
         later = "" if called else ", or define it in an earlier step"
+        if not called and self.where.startswith("assumption"):
+            later = f", or begin the line with for all {token.text}:"
         return f"did you mean {near}? Otherwise {declare}{later}" if near else f"{declare}{later}"
 
     def mean(self, token: Token) -> Expr:
+        if self.next.text in ("‖", "⟨"):
+            return self.node("E", self.atom())
         closing = "]" if self.take("[") else ")"
         if closing == ")":
             self.expect("(", "E(norm2(x1 - xs))")
@@ -248,7 +265,9 @@ class LemmaParser(Parser):
         copied = [name for name in inside if symbol(name) in draws] if draws else written or inside
         if not copied or len(copied) < len(draws):
             self.fail(token, "there is no such draw to average over", "write it as in average(B, f'(x, i))")
-        if not (draws or written) and inside[1:]:
+        terms = [term for term in _terms(body) if term.name in self.scope.steps]
+        unwritten = any(name in self.scope.sources(term) for term in terms for name in {*inside} - {*written})
+        if not draws and inside[1:] and (unwritten or not written):
             mend = f"name them, as in average(B, v, {', '.join(inside)})"
             self.fail(token, "it is not clear which draws the batch takes anew", mend)
         if any(part.op == "choice" for part in parts(body)):

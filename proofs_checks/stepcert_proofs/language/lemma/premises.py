@@ -60,10 +60,10 @@ def members(lemma: Lemma, subset: str) -> list[Expr]:
 class _Builder:
     def __init__(self, lemma: Lemma) -> None:
         self.lemma = lemma
-        taken = {name for a in lemma.assumptions if isinstance(a, Relation) for name in a.variables}
-        fresh = lemma.scope.unused("u", "v", "w", "z", "a", "b")
+        fresh = Scope(lemma.scope.roles).unused("u", "v", "w", "z", "a", "b")
         self.u, self.v = symbol(next(fresh)), symbol(next(fresh))
-        self.scope = lemma.scope.having(dict.fromkeys((self.u.name, self.v.name, *taken), Role.VECTOR))
+        points = self.u.name, self.v.name, *lemma.scope.bound
+        self.scope = lemma.scope.having(dict.fromkeys(points, Role.VECTOR))
         self.draws = [symbol(name) for name in lemma.scope.named(Role.DRAW)]
 
     def made(
@@ -91,7 +91,7 @@ class _Builder:
         found = [a.point for a in self.minimisers(subject, samples=False)]
         for a in self.lemma.assumptions:
             if isinstance(a, Relation) and not a.variables and a.comparison.op == "==":
-                value, zero = a.comparison.args
+                value, zero = sorted(a.comparison.args, key=lambda side: side == ZERO)
                 if (
                     zero == ZERO
                     and value.op == "map"
@@ -155,9 +155,10 @@ class _Builder:
                 Expr("<=", left, right),
                 *([Expr("<=", right, left)] if relation.comparison.op == "==" else []),
             ]
+        within = (relation.variables[0], relation.within) if relation.within else None
         for form in forms:
             yield Premise(
-                f"assumption {number}", "assumption", None, relation.variables, form, origins=(relation,)
+                f"assumption {number}", "assumption", None, relation.variables, form, 0, within, (relation,)
             )
 
     def of_implicit_step(self, step: Expr) -> Iterator[Premise]:

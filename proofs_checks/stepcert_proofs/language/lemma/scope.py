@@ -41,6 +41,7 @@ class Scope:
     indices: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the draws of each a[i]
     steps: dict[str, Expr] = field(default_factory=dict)
     coins: int = 0
+    bound: set[str] = field(default_factory=set)  # the variables of each `for all`
     _kinds: dict[Expr, Kind] = field(default_factory=dict, repr=False, compare=False)
     _sources: dict[Expr, frozenset[str]] = field(default_factory=dict, repr=False, compare=False)
 
@@ -50,12 +51,12 @@ class Scope:
 
     def having(self, roles: dict[str, Role]) -> Scope:
         """With more names, for the length of one expression."""
-        return Scope(self.roles | roles, self.indices, self.steps, self.coins)
+        return Scope(self.roles | roles, self.indices, self.steps, self.coins, self.bound)
 
     def unused(self, *wishes: str) -> Iterator[str]:
         """Fresh names, the wished ones first."""
         numbered = (f"{wishes[0]}{n}" for n in count(2))
-        return (name for name in chain(wishes, numbered) if name not in self.roles)
+        return (name for name in chain(wishes, numbered) if name not in self.roles and name not in self.bound)
 
     def kind(self, expr: Expr) -> Kind:
         if expr not in self._kinds:

@@ -184,8 +184,12 @@ def _check_batches(lemma: Lemma) -> None:
             raise InputError("the size of a batch must be a whole number of at least 1")
 
 
+def _left_open(claim: LemmaClaim) -> list[str]:
+    return ["potential"] * (claim.potential == AUTO) + ["rate"] * claim.contracts
+
+
 def _filled(claim: LemmaClaim, found: Found) -> LemmaClaim:
-    wanted = ["potential"] * (claim.potential == AUTO) + ["rate"] * claim.contracts
+    wanted = _left_open(claim)
     if missing := [key for key in wanted if key not in found]:
         raise InputError(f"the {missing[0]} is still to be found")
     return replace(claim, contracts=False, **{key: found[key] for key in wanted})  # type: ignore[arg-type]
@@ -216,7 +220,11 @@ def parse_lemma(claim: LemmaClaim, found: Mapping[str, str] = {}, free: Sequence
     values = {symbol(name): parse_value(found[name], variables, name) for name in unknowns if name in found}
     signs = [Expr("<=", ZERO, value) for value in values.values()]
     if claim.show:
-        recursion, goals = None, tuple(replaced(goal, values) for goal in _goals(claim.show, scope))
+        shown = list(_goals(claim.show, scope))
+        # That a batch has at least one sample is a hypothesis, which a found value must not narrow.
+        if sizes := set(unknowns) & set(names(*(p.args[0] for p in parts(*shown) if p.op == "average"))):
+            raise InputError(f"the unknown {min(sizes)} is the size of a batch; list it under parameters")
+        recursion, goals = None, tuple(replaced(goal, values) for goal in shown)
     else:
         recursion = read_recursion(stated, scope, following)
         filled = {k: replaced(v, values) for k, v in vars(recursion).items() if isinstance(v, Expr)}
@@ -225,7 +233,7 @@ def parse_lemma(claim: LemmaClaim, found: Mapping[str, str] = {}, free: Sequence
     still_open = tuple(name for name in (*unknowns, *free) if symbol(name) not in values)
     lemma = Lemma(
         claim,
-        found,
+        {key: value for key, value in found.items() if key in (*unknowns, *_left_open(claim))},
         scope,
         tuple(variables),
         still_open,

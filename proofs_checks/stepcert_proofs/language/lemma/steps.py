@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from stepcert_proofs.language.expressions import Expr
+from stepcert_proofs.language.expressions import ZERO, Expr, parts
 from stepcert_proofs.language.lemma.claim import LemmaClaim
 from stepcert_proofs.language.lemma.parsing import RESERVED, LemmaParser
 from stepcert_proofs.language.lemma.scope import Role, Scope
@@ -16,6 +16,7 @@ MAX_VECTORS = 24
 MAX_MAPS = 8  # of each of functions, operators and sets
 MAX_STEPS = 40
 MAX_UNKNOWNS = 12
+MAX_CHAIN = 170  # the depth of a step with the earlier ones written out; Python's stack bounds it
 
 _SHARED = "x1, w1 = choice(p, (a, b), (c, d))"
 
@@ -74,6 +75,14 @@ def _shared_choice(parser: LemmaParser, size: int) -> list[Expr]:
     return [parser.node("choice", probability, *pair, coin) for pair in zip(*outcomes, strict=True)]
 
 
+def _depth(scope: Scope) -> int:
+    depths: dict[Expr, int] = {}
+    for part in parts(*scope.steps.values()):
+        below = [scope.steps[part.name]] if part.name in scope.steps else part.args
+        depths[part] = 1 + max((depths[arg] for arg in below), default=0)
+    return max(depths.values())
+
+
 def _define(parser: LemmaParser, token: Token, rule: Expr) -> None:
     scope, name = parser.scope, token.text
     if name in scope.roles:
@@ -82,7 +91,11 @@ def _define(parser: LemmaParser, token: Token, rule: Expr) -> None:
             token, f"{name} has a meaning already", f"give the new vector a new name, as in {fresh} = ..."
         )
     _declare(scope, "steps", [name], Role.VECTOR, 1)
+    if rule == ZERO:  # written out in a potential, it would be taken for a number
+        parser.fail(token, f"{name} is 0", "write 0 in its place")
     scope.steps[name] = rule
+    if _depth(scope) > MAX_CHAIN:
+        parser.fail(token, "the steps are nested too deeply", "state a lemma about fewer of them")
 
 
 def read_steps(steps: tuple[str, ...], scope: Scope) -> None:
@@ -95,7 +108,9 @@ def read_steps(steps: tuple[str, ...], scope: Scope) -> None:
         targets = [parser.name(example)]
         while parser.take(","):
             targets.append(parser.name(_SHARED))
-        parser.expect("==", example)
+        parser.take(":")
+        if not parser.take("←"):
+            parser.expect("==", example)
         rules = _shared_choice(parser, len(targets)) if targets[1:] else [parser.of_kind("vector")]
         parser.end()
         for token, rule in zip(targets, rules, strict=True):
