@@ -8,7 +8,7 @@ from stepcert_proofs.kernel.checker import require
 from stepcert_proofs.kernel.lemma.algebra import Vector
 from stepcert_proofs.kernel.lemma.fields import Field
 from stepcert_proofs.kernel.lemma.sets import ConvexSet
-from stepcert_proofs.language.exact import Point, sign
+from stepcert_proofs.language.exact import Number, Point, sign
 from stepcert_proofs.language.lemma.scope import Role, Scope
 
 MAX_DIMENSION = 40
@@ -33,11 +33,15 @@ class Instance:
 def _leaves(data: object) -> Iterator[object]:
     if is_dataclass(data):
         data = vars(data)
-    if isinstance(data, dict | tuple):
-        for part in data.values() if isinstance(data, dict) else data:
+    if isinstance(data, Mapping | tuple | list):
+        for part in data.values() if isinstance(data, Mapping) else data:
             yield from _leaves(part)
     elif data is not None:
         yield data
+
+
+def numbers_of(instance: Instance) -> Iterator[Number]:
+    return _leaves(tuple(part for name, part in vars(instance).items() if name != "dimension"))
 
 
 def _is_exact(number: object) -> bool:
@@ -50,8 +54,7 @@ def _is_exact(number: object) -> bool:
 def check_shape(scope: Scope, instance: Instance) -> None:
     """It gives each name a meaning of the right kind, in exact numbers."""
     size, outcomes = instance.dimension, len(instance.law)
-    numbers = _leaves(tuple(part for name, part in vars(instance).items() if name != "dimension"))
-    require(all(map(_is_exact, numbers)), "a number is not exact")
+    require(all(map(_is_exact, numbers_of(instance))), "a number is not exact")
     require(1 <= size <= MAX_DIMENSION and outcomes <= MAX_OUTCOMES, "the instance has no supported size")
     positive = all(sign(p) > 0 for p in instance.law)
     require(positive and sign(sum(instance.law) - 1) == 0, "the probabilities are no law")

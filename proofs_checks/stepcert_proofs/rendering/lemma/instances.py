@@ -39,10 +39,11 @@ def _event(source: str, outcome: Any) -> Pieces:
         return [f"{source} picks the {'first' if outcome else 'second'}"]
     if isinstance(outcome, int):
         return [EQUALS(symbol(source), number(outcome + 1))]
-    shares: list[Pieces] = [
-        [term(share), " of outcome ", ",".join(str(n + 1) for n in kind)] for kind, share in outcome
-    ]
-    return [f"{source} has ", *[piece for share in shares for piece in (" and ", *share)][1:]]
+    pieces: Pieces = []
+    for kind, share in outcome:
+        amount: Pieces = [term(share)] if share < 1 else ["all"]
+        pieces += [", ", f"outcome {','.join(str(n + 1) for n in kind)} in ", *amount]
+    return [f"{source} has ", *pieces[1:], " of its draws"]
 
 
 def _step(name: str, values: Values) -> Iterator[Line]:
@@ -67,9 +68,11 @@ def _sides(lemma: Lemma, replay: Replay) -> Line:
     )
     bound = claimed if text(right) == text(claimed) else EQUALS(right, claimed)
     found: Pieces = ["Then ", left, " is ", actual, ", but the claim allows at most ", bound]
+    if text(left) == text(actual):
+        found = ["Then ", right, " is ", claimed, ", but the claim needs at least ", actual]
     if replay.unknowns:
         signs: list[Math | Expr] = [Math("@ >= 0", r"@ \ge 0")(symbol(name)) for name in replay.unknowns]
-        found += [", which is less for all ", *listed(signs)]
+        found += [", which fails for all ", *listed(signs)]
     return Line(*found, ".")
 
 

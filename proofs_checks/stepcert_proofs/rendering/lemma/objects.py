@@ -9,7 +9,8 @@ from stepcert_proofs.kernel.lemma.fields import Affine, Field, Interpolated, Pie
 from stepcert_proofs.kernel.lemma.instance import Instance
 from stepcert_proofs.kernel.lemma.sets import Box, ConvexSet, HalfSpace, Hull
 from stepcert_proofs.language.exact import Number, sign
-from stepcert_proofs.language.expressions import ONE, Expr, number, symbol
+from stepcert_proofs.language.expressions import ONE, ZERO, Expr, number, symbol
+from stepcert_proofs.language.lemma.assumptions import Minimum
 from stepcert_proofs.language.lemma.scope import Role
 from stepcert_proofs.language.lemma.statement import Lemma
 from stepcert_proofs.rendering.lemma.numbers import EQUALS, coordinates, polynomial, term, vector
@@ -37,7 +38,7 @@ def _interval(u: Expr, low: Number | None, high: Number | None, closed: bool = T
 
 class Objects:
     def __init__(self, lemma: Lemma, instance: Instance) -> None:
-        self.scope, self.instance, size = lemma.scope, instance, instance.dimension
+        self.lemma, self.scope, self.instance, size = lemma, lemma.scope, instance, instance.dimension
         fresh = self.scope.unused("u", "v", "z", "w")
         name = next(u for u in fresh if all(f"{u}{n + 1}" not in self.scope.roles for n in range(size)))
         self.u = symbol(name)
@@ -84,22 +85,31 @@ class Objects:
         ]
         return [*found, ", with ", *listed(chosen)] if chosen else found
 
-    def _interpolated(self, field: Interpolated, subject: str, sample: int | None) -> Iterator[Line]:
-        is_function = self.scope.roles[subject] == Role.FUNCTION
-        bounds: Pieces = [" of at least ", term(field.low)]
-        if field.high is not None:
-            bounds = [" between ", term(field.low), " and ", term(field.high)]
-        authors = "Debrunner and Flor" if field.high is None else "Kirszbraun"
-        yield Line(
-            "Let ",
-            self._named("value", subject, sample),
-            f" have {'curvature' if is_function else 'slopes'}",
-            *bounds,
-            " and take these values. Each pair of them meets the inequality of that class, so there is such ",
-            "a function (Taylor, Hendrickx and Glineur 2017)."
-            if is_function
-            else f"an operator ({authors}).",
+    def _class(self, field: Interpolated, subject: str, name: Math) -> Pieces:
+        """What is wanted of it beside its values, and who showed that it can be had."""
+        low, high = field.low, field.high
+        if self.scope.roles[subject] == Role.OPERATOR:
+            shift = polynomial([(-low if high is None else -(low + high) / 2, self.u)])
+            shifted = Math("@ + @", "@ + @")(name, shift) if shift != ZERO else name
+            shifted = Math(*(form.replace("+ -", "- ") for form in (shifted.text, shifted.latex)))
+            if high is None:
+                return ["and let ", shifted, " be monotone, as the theorem of Debrunner and Flor allows"]
+            constant = term((high - low) / 2)
+            return ["and let ", shifted, " be Lipschitz with ", constant, ", as Kirszbraun's theorem allows"]
+        bounds: Pieces = (
+            ["of at least ", term(low)] if high is None else ["from ", term(low), " to ", term(high)]
         )
+        found = ["with curvatures ", *bounds, ", as a theorem of Taylor, Hendrickx and Glineur (2017) allows"]
+        if any(a.entry.name == "bounded_gradients" for a in self.lemma.classes(subject, samples=False)):
+            found.append("; it needs no longer gradient than these")
+        minima = (a for a in self.lemma.assumptions if isinstance(a, Minimum))
+        if sign(low) < 0 and any(subject == f for a in minima for _, f in a.terms):
+            found.append("; by one of Drori and Shamir (2020) it need not go below the least of them")
+        return found
+
+    def _interpolated(self, field: Interpolated, subject: str, sample: int | None) -> Iterator[Line]:
+        is_function, name = self.scope.roles[subject] == Role.FUNCTION, self._named("value", subject, sample)
+        yield Line("Let ", name, " take the values below, ", *self._class(field, subject, name), ":")
         for n, known in enumerate(field.known):
             at = vector(known.point)
             slope = self._named("gradient" if is_function else "map", subject, sample, at)

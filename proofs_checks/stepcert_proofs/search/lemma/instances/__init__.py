@@ -6,7 +6,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from stepcert_proofs.deadline import Deadline
+from stepcert_proofs.deadline import Deadline, OutOfTimeError
 from stepcert_proofs.kernel.checker import InvalidCertificateError
 from stepcert_proofs.kernel.lemma.growth import Growth, is_stated
 from stepcert_proofs.kernel.lemma.instance import Instance
@@ -36,6 +36,15 @@ def find_counterexample(
 
     problem = Problem(lemma, points)
     return first((slow if thorough else quick)(problem), problem.refutation, deadline)
+
+
+def plainer(lemma: Lemma, found: Replay, deadline: Deadline) -> Replay:
+    """The same refutation, or one at any admitted parameters that is shorter to write."""
+    from stepcert_proofs.search.lemma.instances.plans import shortened
+
+    with suppress(OutOfTimeError):
+        return shortened(lemma, found, deadline)
+    return found
 
 
 def find_growth(lemma: Lemma, points: Sequence[Point], deadline: Deadline) -> Growth | None:

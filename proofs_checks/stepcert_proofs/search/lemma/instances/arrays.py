@@ -5,7 +5,7 @@ are its coordinates and the unknowns that it is linear in. For a number they hol
 unknowns. Where there are no unknowns, the one column is the constant 1.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, reduce
 from itertools import product
@@ -24,7 +24,7 @@ type Array = np.ndarray[Any, Any]
 type Placing = Callable[[Array], Array]  # from (instance, sample, ·, ·) to one sample's axis, or to the mean
 
 _MOST_CASES = 600
-_OPERATIONS: dict[str, Callable[..., Array]] = {
+OPERATIONS: dict[str, Callable[..., Array]] = {
     "+": lambda *terms: reduce(np.add, terms),
     "neg": np.negative,
     "*": np.multiply,
@@ -35,6 +35,20 @@ _OPERATIONS: dict[str, Callable[..., Array]] = {
     "abs": np.abs,
     "sqrt": lambda a: np.sqrt(np.maximum(a, 0)),
 }
+
+
+def _cleaned(total: Array, size: Array) -> Array:
+    """What cancels must be 0 exactly, or later scaling would make something of it."""
+    return np.asarray(total * (np.abs(total) > 1e-13 * size))
+
+
+def _added(terms: Iterable[Array]) -> Array:
+    held = list(terms)
+    return _cleaned(reduce(np.add, held), reduce(np.add, map(np.abs, held)))
+
+
+def _summed(terms: Array, axes: tuple[int, ...]) -> Array:
+    return _cleaned(terms.sum(axes, keepdims=True), np.abs(terms).sum(axes, keepdims=True))
 
 
 class Fields(Protocol):
@@ -63,7 +77,7 @@ class Layout:
     def scalar(self, expr: Expr) -> Array:
         if expr not in self._scalars:
             if expr.args:
-                self._scalars[expr] = _OPERATIONS[expr.op](*map(self.scalar, expr.args))
+                self._scalars[expr] = OPERATIONS[expr.op](*map(self.scalar, expr.args))
             else:
                 points = self.problem.points
                 self._scalars[expr] = np.array([float(p.get(expr.name, expr.value)) for p in points])
@@ -80,6 +94,11 @@ class Layout:
         """The numbers of the points whose batches are small, or as small as any."""
         cases = np.array(self.cases, dtype=float)
         return np.flatnonzero(cases <= min(max(20, 2 * cases.min()), _MOST_CASES))
+
+    @property
+    def burden(self) -> int:
+        """How many times fewer rows to take, for the size of the batches."""
+        return max(1, max(self.cases[n] for n in self.usable) // 8)
 
     @cached_property
     def counts(self) -> dict[tuple[str, ...], tuple[Array, Array]]:
@@ -167,12 +186,12 @@ class Evaluation:
     def _dot(self, u: Array, v: Array, over: frozenset[str]) -> Array:
         u, axes = self.weighted(u, over)
         if u.shape[-1] == 1:
-            return np.asarray((u * v).sum((*axes, -2), keepdims=True))
+            return _summed(u * v, (*axes, -2))
         u, v = np.broadcast_arrays(u, v)
         shape = [1 if n in axes else size for n, size in enumerate(u.shape[:-2])]
         last = range(-2 - len(axes), -2)
         u, v = (np.moveaxis(a, axes, last).reshape(*shape, -1, a.shape[-1]) for a in (u, v))
-        return np.asarray(u.mT @ v)
+        return _cleaned(u.mT @ v, np.abs(u).mT @ np.abs(v))
 
     def number(self, expr: Expr, over: frozenset[str] = frozenset()) -> Array:
         """Its mean over some sources. The form is not made symmetric."""
@@ -181,7 +200,7 @@ class Evaluation:
         over &= self.scope.sources(expr)
         match expr.op, expr.args:
             case "+", terms:
-                return reduce(np.add, (self.number(term, over) for term in terms))
+                return _added(self.number(term, over) for term in terms)
             case "neg" | "*" | "/", _:
                 factor, term = self._factors(expr)
                 return factor * self.number(term, over)
@@ -207,7 +226,7 @@ class Evaluation:
             case "entry", (table, *draws):
                 return layout.along(self.vectors[table.name], *(draw.name for draw in draws))
             case "+", terms:
-                return reduce(np.add, map(self.vector, terms))
+                return _added(map(self.vector, terms))
             case "neg" | "*" | "/", _:
                 factor, term = self._factors(expr)
                 return factor * self.vector(term)
@@ -219,8 +238,7 @@ class Evaluation:
             case "project", (subset, point):
                 return self.sets[subset.name](self.vector(point))
             case "E", (body, *_):
-                terms_, axes = self.weighted(self.vector(body), self._over(expr))
-                return np.asarray(terms_.sum(axes, keepdims=True))
+                return _summed(*self.weighted(self.vector(body), self._over(expr)))
             case "choice", (_, heads, tails, coin):
                 shows_heads = layout.along(np.array([True, False]).reshape(1, 2, 1, 1), f"coin {coin.value}")
                 return np.where(shows_heads, self.vector(heads), self.vector(tails))
@@ -228,13 +246,13 @@ class Evaluation:
                 copied = tuple(draw.name for draw in draws)
                 counts = layout.counts[copied][1][self.points]
                 counts = counts.reshape(*counts.shape[:2], *(layout.outcomes,) * len(copied), 1, 1)
-                terms_ = layout.along(counts, batch_of(copied[0]), *copied) * self.vector(body)
+                copies = layout.along(counts, batch_of(copied[0]), *copied) * self.vector(body)
                 axes = tuple(layout.axes[name] for name in copied)
-                return np.asarray(terms_.sum(axes, keepdims=True) / self.scalar(size))
+                return np.asarray(_summed(copies, axes) / self.scalar(size))
         return layout.along(np.zeros((1, layout.dimension, len(self.one))))
 
     def sides(self, left: Expr, right: Expr) -> tuple[Array, Array]:
         """As symmetric forms, with the outcomes that are left on one axis."""
         a, b = np.broadcast_arrays(self.number(left), self.number(right), self.scalar(ZERO))[:2]
         a, b = (side.reshape(len(self.points), -1, *side.shape[-2:]) for side in (a, b))
-        return (a + a.mT) / 2, (b + b.mT) / 2
+        return _added([a, a.mT]) / 2, _added([b, b.mT]) / 2

@@ -106,7 +106,7 @@ class Linear:
         def change(expr: Expr, each: bool) -> Array | float:
             if expr.op == "value":
                 return float(expr.args[0].name == function and (len(expr.args) > 2 or not each))
-            if expr.op in ("*", "/"):
+            if expr.op in ("*", "/") and scope.kind(expr) == "number":
                 a, b = (
                     self.layout.scalar(e) if scope.kind(e) == "scalar" else change(e, each) for e in expr.args
                 )

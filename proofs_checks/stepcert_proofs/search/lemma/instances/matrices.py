@@ -60,14 +60,14 @@ class Sampler:
     def _pick(self, choices: list[float], count: int) -> Array:
         return np.asarray(choices)[self.random.integers(len(choices), size=count)]
 
-    def _size(self, points: Array) -> Array:
+    def size(self, points: Array) -> Array:
         count = len(points)
         scale = self.scales[points, self.random.integers(self.scales.shape[1], size=count)]
         return np.asarray(scale * self._pick(_FACTORS, count))
 
     def curvatures(self, subject: str, points: Array) -> Array:
         low, high = (end[points] for end in self.bounds[subject, False])
-        found = self._size(points) * self._pick([1, 1, 1, 1, -1], len(points))
+        found = self.size(points) * self._pick([1, 1, 1, 1, -1], len(points))
         bounded = np.isfinite(high) & self._chance(0.3, len(points))
         share = self._pick([0, 1, 1, 1 / 2, 1 / 4, 3 / 4], len(points))[bounded]
         found[bounded] = low[bounded] + share * (high[bounded] - low[bounded])
@@ -91,7 +91,7 @@ class Sampler:
         """Mostly so far that it is cut short at the edge."""
         count = len(points)
         far = self.scales[points].max(1) * 8
-        return np.where(self._chance(0.5, count), far, self._size(points)) * self._pick([1, -1], count)
+        return np.where(self._chance(0.5, count), far, self.size(points)) * self._pick([1, -1], count)
 
     def _moved(self, rows: Rows, subject: str, move: Array, short: float = 0.15) -> Rows:
         """As far along the move as the assumptions allow, and for some rows only a part of that."""

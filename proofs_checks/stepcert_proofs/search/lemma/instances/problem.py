@@ -1,11 +1,12 @@
 """What an instance of a lemma has to meet, as the searches need it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
 from stepcert_proofs.kernel.checker import InvalidCertificateError
+from stepcert_proofs.kernel.lemma.algebra import Vector
 from stepcert_proofs.kernel.lemma.instance import Instance
 from stepcert_proofs.kernel.lemma.replay import Replay, check_instance, named_relations, replay
 from stepcert_proofs.language.exact import Number, Point, evaluate, tidy
@@ -47,6 +48,16 @@ class Problem:
         draw = [symbol(name) for name in self.scope.named(Role.DRAW)[:1] if minimum.samples]
         return total(weight * Expr(op, symbol(f), point, *draw) for weight, f in minimum.terms)
 
+    def optimality(self, minimum: Minimum) -> Expr:
+        slope, xs = self.objective(minimum, "gradient", minimum.point), minimum.point
+        if minimum.over:
+            return Expr("==", Expr("project", symbol(minimum.over), xs - slope), xs)
+        return Expr("==", slope, ZERO)
+
+    def needed_law(self, law: Vector, samples: Mapping[str, Sequence[object]]) -> Vector:
+        """One outcome, where nothing depends on which."""
+        return law if self.scope.indices or any(own[1:] for own in samples.values()) else (Fraction(1),)
+
     @cached_property
     def stated(self) -> list[Relation]:
         """The user's own relations, and the definitions of named classes."""
@@ -61,11 +72,7 @@ class Problem:
             if isinstance(a, InSet):
                 found.append(Relation((), Expr("==", Expr("project", symbol(a.subset), a.point), a.point)))
             elif isinstance(a, Minimum):
-                slope = self.objective(a, "gradient", a.point)
-                sides = (
-                    (Expr("project", symbol(a.over), a.point - slope), a.point) if a.over else (slope, ZERO)
-                )
-                found.append(Relation((), Expr("==", *sides)))
+                found.append(Relation((), self.optimality(a)))
         return found
 
     @cached_property

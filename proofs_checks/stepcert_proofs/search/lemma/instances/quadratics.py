@@ -65,13 +65,12 @@ class Quadratics:
         self.sampler = Sampler(self.linear, self.random)
         self._best: Rows | None = None
 
-    def fresh(self, count: int, rounds: int) -> Iterator[Instance]:
+    def fresh(self, count: int, rounds: int = 25) -> Iterator[Instance]:
         layout = self.linear.layout
         if len(layout.usable):
-            cases = max(layout.cases[n] for n in layout.usable)
-            yield from self._among(self.sampler.drawn(max(24, count // max(1, cases // 8))), rounds)
+            yield from self._among(self.sampler.drawn(max(24, count // layout.burden)), rounds)
 
-    def refined(self, count: int, rounds: int) -> Iterator[Instance]:
+    def refined(self, count: int, rounds: int = 25) -> Iterator[Instance]:
         """Near the rows that came closest last time."""
         if self._best:
             yield from self._among(
@@ -219,11 +218,10 @@ class Quadratics:
             ]
             samples[subject] = tuple(found if len(set(found)) > 1 else found[:1])
         ends = {name: zip(row.free[name][0], held["set", name], strict=True) for name in problem.sets}
-        is_random = problem.scope.indices or any(own[1:] for own in samples.values())
         return Instance(
             problem.points[row.points[0]],
             d,
-            nested(exact.law) if is_random else (Fraction(1),),
+            problem.needed_law(nested(exact.law), samples),
             {name: nested(held["vector", name]) for name in problem.vectors},
             {name: nested(held["vector", name].reshape(-1, d)) for name in problem.scope.indices},
             samples,

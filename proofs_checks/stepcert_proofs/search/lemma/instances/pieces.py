@@ -1,0 +1,380 @@
+"""The search on the line among piecewise quadratics, such as Huber's loss and |u|, and intervals.
+
+Here nothing is a quadratic form, so whole instances are drawn and then bred. The solutions lie at 0.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import product
+
+import numpy as np
+
+from stepcert_proofs.kernel.lemma.fields import Affine, Field, Piecewise
+from stepcert_proofs.kernel.lemma.instance import Instance
+from stepcert_proofs.kernel.lemma.sets import Box
+from stepcert_proofs.language.expressions import ZERO, Expr
+from stepcert_proofs.language.lemma.assumptions import InSet, Relation
+from stepcert_proofs.search.lemma.instances.arrays import Array, Evaluation, Layout, Placing
+from stepcert_proofs.search.lemma.instances.linear import Linear
+from stepcert_proofs.search.lemma.instances.matrices import Sampler
+from stepcert_proofs.search.lemma.instances.problem import Problem
+from stepcert_proofs.search.lemma.instances.rounding import fractions, length, nested, simplest
+
+# By kind and name, an array whose axes are the row, the sample or outcome, and the knot or piece.
+type Genes = dict[tuple[str, str], Array]
+
+_POINT, _LAW = ("point", ""), ("law", "")
+_SLACK = 1e-10
+_NO_END = 1e9
+_ERRORS = (0.5, 0.2, 0.05, 1e-2, 1e-3, 1e-4, 1e-11)
+_PLACES = [0, 1, 1, 1, 2, 2, 3, 4, 1 / 2, 1 / 2, 10]
+_WITHIN_A_CELL = np.array([0, 1e-3, 0.2, 0.5, 0.8, 1 - 1e-3])
+_OUTSIDE = np.array([1e-3, 0.3, 1, 4, 30, 1e4])
+
+
+@dataclass
+class _Pieces:
+    """The slope is `level` at 0. Each array has the axes (row, sample, 1, knot or piece)."""
+
+    knots: Array
+    slopes: Array
+    jumps: Array
+    share: Array  # of a jump that is taken at its knot
+    level: Array
+    constant: Array
+
+    def _rise(self, place: Placing, u: Array, share: Array | float) -> Array:
+        past, slopes = u - place(self.knots), place(self.slopes)
+        taken = np.where(np.abs(past) <= _SLACK * np.abs(u), share, past > 0)
+        bends = np.diff(slopes) * np.maximum(past, 0) + place(self.jumps) * taken
+        return np.asarray(slopes[..., :1] * u + bends.sum(-1, keepdims=True))
+
+    def _base(self, place: Placing) -> Array:
+        return place(self.level) - self._rise(place, np.zeros(1), place(self.share))
+
+    def at(self, place: Placing, u: Array) -> Array:
+        return self._base(place) + self._rise(place, u, place(self.share))
+
+    def value(self, place: Placing, u: Array) -> list[tuple[Array, Array]]:
+        knots, slopes = place(self.knots), place(self.slopes)
+        past, before = np.maximum(u - knots, 0), np.maximum(-knots, 0)
+        bends = (np.diff(slopes) * (past + before) / 2 + place(self.jumps)) * (past - before)
+        found = (slopes[..., :1] * u / 2 + self._base(place)) * u + bends.sum(-1, keepdims=True)
+        return [(found + place(self.constant), np.ones(1))]
+
+    def resolved(self, place: Placing, step: Array, v: Array) -> Array:
+        knots, gains = place(self.knots), 1 + step * place(self.slopes)
+        moves = step * place(self.jumps)
+        first = knots[..., :1] + step * (self._base(place) + place(self.slopes)[..., :1] * knots[..., :1])
+        widths = np.diff(knots, append=np.inf)
+        spans = widths[..., :-1] * gains[..., 1:-1]
+        leaving = first + np.cumsum(moves, -1) + np.cumulative_sum(spans, axis=-1, include_initial=True)
+        beyond = np.clip((v - leaving) / gains[..., 1:], 0, widths).sum(-1, keepdims=True)
+        return np.asarray(knots[..., :1] + np.minimum(v - first, 0) / gains[..., :1] + beyond)
+
+    def exact(self, sample: int) -> Field:
+        """Of the first row, with no knot at which nothing happens."""
+        knots, slopes, jumps, share, level, constant = (
+            fractions(a[0, sample % a.shape[1], 0]) for a in vars(self).values()
+        )
+        places = sorted(set(knots))
+        leaps = [sum(jumps[knots == place], Fraction(0)) for place in places]
+        slopes = [slopes[0], *(slopes[(knots <= place).sum()] for place in places)]
+        kept = [n for n, leap in enumerate(leaps) if leap or slopes[n] != slopes[n + 1]]
+        if not kept:
+            return Affine(((slopes[0],),), (level[0],), constant[0])
+        offsets, chosen = [Fraction(0)], []
+        for n in kept:
+            chosen.append(slopes[n] * places[n] + offsets[-1] + share[0] * leaps[n])
+            offsets.append(offsets[-1] + (slopes[n] - slopes[n + 1]) * places[n] + leaps[n])
+        shape = tuple(places[n] for n in kept), (slopes[0], *(slopes[n + 1] for n in kept))
+        lift = level[0] - Piecewise(*shape, tuple(offsets), tuple(chosen)).at((Fraction(0),))[0]
+        return Piecewise(*shape, *(tuple(a + lift for a in own) for own in (offsets, chosen)), constant[0])
+
+
+def _of_one_kind(samples: list[Field]) -> tuple[Field, ...]:
+    if len(set(samples)) == 1 or all(isinstance(sample, Affine) for sample in samples):
+        return tuple(samples if len(set(samples)) > 1 else samples[:1])
+    return tuple(
+        Piecewise((), s.matrix[0], s.offset, (), s.constant) if isinstance(s, Affine) else s for s in samples
+    )
+
+
+def _taken(genes: Genes, rows: Array | list[int]) -> Genes:
+    return {key: array[rows] for key, array in genes.items()}
+
+
+def _options(value: float) -> list[Fraction]:
+    """From the plainest to the nearest."""
+    near = (simplest(value - error * abs(value), value + error * abs(value)) for error in _ERRORS)
+    return [Fraction(0), Fraction(int(np.sign(value))), *near]
+
+
+def _terms(expr: Expr) -> Sequence[Expr]:
+    return expr.args if expr.op == "+" else [expr]
+
+
+class Pieces:
+    def __init__(
+        self, problem: Problem, outcomes: int, breaches: Sequence[tuple[Expr, Expr]], knots: int = 2
+    ) -> None:
+        self.problem, self.breaches, self.knots = problem, breaches, knots
+        self.random = np.random.default_rng(100 * knots + outcomes)
+        self.layout = Layout(problem, 1, outcomes)
+        self.linear = Linear(self.layout)
+        self.sampler = Sampler(self.linear, self.random)
+        self._best: Genes = {}
+
+    def _drawn(self, points: Array) -> Genes:
+        """Half of the rows are in units of 1, and the others in those of a constant of the lemma."""
+        random, sampler, count, k = self.random, self.sampler, len(points), self.knots
+
+        def some(chance: float, *shape: int) -> Array:
+            return np.asarray(random.random((count, *shape)) < chance)
+
+        def sizes(*shape: int) -> Array:
+            return sampler.size(np.repeat(points, np.prod(shape))).reshape(count, *shape)
+
+        unit = np.where(some(0.5, 1, 1), 1, sizes(1, 1) / np.where(some(0.5, 1, 1), 1, sizes(1, 1)))
+        unit = np.where(np.isfinite(unit) & (unit > 0), unit, 1)
+
+        def places(*shape: int) -> Array:
+            return np.asarray(
+                unit * random.choice(_PLACES, (count, *shape)) * random.choice([1, -1], (count, *shape))
+            )
+
+        def heights(*shape: int) -> Array:
+            return sizes(*shape) * np.where(some(0.5, 1, 1), 1, np.abs(places(*shape)))
+
+        n, problem = self.layout.outcomes, self.problem
+        genes = {
+            _POINT: points,
+            _LAW: random.choice([1 / 2, 1 / 2, 1 / 2, 1 / 3, 1 / 4, 1 / 10], (count, 1, 1)),
+        }
+        for name in problem.vectors:
+            genes["vector", name] = places(1, 1) * (some(0.2, 1, 1) if name in problem.solutions else 1)
+        genes |= {("table", a): places(n ** len(own), 1) for a, own in problem.scope.indices.items()}
+        genes |= {
+            ("ends", name): np.where(some(0.4, 1, 2), _NO_END, np.abs(places(1, 2))) for name in problem.sets
+        }
+        for subject, samples in self.linear.samples.items():
+            slopes = sampler.curvatures(subject, np.repeat(points, k + 1)).reshape(count, 1, -1)
+            slopes = np.where(some(0.25, 1, k + 1), 0, slopes)
+            knots, jumps = places(1, k), heights(1, k) * some(0.5, 1, k) * some(0.7, 1, 1)
+            even = some(0.4, 1, 1)
+            genes["knots", subject] = np.where(even, knots[..., :1] * np.linspace(-1, 1, k), knots)
+            genes["slopes", subject] = np.where(even & (np.arange(k + 1) > k / 2), slopes[..., ::-1], slopes)
+            genes["jumps", subject] = np.where(even, jumps[..., :1], jumps)
+            genes["share", subject] = random.choice([0, 1 / 2, 1 / 2, 1], (count, 1, 1))
+            genes["level", subject] = heights(1, 1) * np.sign(places(1, 1)) * some(0.5, 1, 1)
+            if ("root", subject) in self.linear.columns:
+                genes["constant", subject] = (
+                    heights(samples, 1) * np.sign(places(samples, 1)) * some(0.4, 1, 1)
+                )
+            if samples > 1:
+                genes["noise", subject] = heights(1, 1) * np.sign(places(1, 1))
+                genes["spread", subject] = sizes(1, k + 1) * np.sign(places(1, k + 1)) * some(0.6, 1, 1)
+                genes["uneven", subject] = random.choice([0.0, 0, 1, -1], (count, 1, k))
+        return genes
+
+    def _law(self, genes: Genes) -> Array:
+        rare = np.where(np.abs(genes[_LAW] - 1 / 2) < 0.499, genes[_LAW], 1 / 2)[:, 0]
+        return np.concatenate([rare, 1 - rare], axis=1) if self.layout.outcomes > 1 else np.ones_like(rare)
+
+    def _field(self, genes: Genes, subject: str) -> _Pieces:
+        """The genes, cut back to the classes."""
+        points = genes[_POINT]
+        low, high = (end[points, None, None] for end in self.sampler.bounds[subject, False])
+        slopes, level = np.clip(genes["slopes", subject], low, high), genes["level", subject]
+        jumps = np.abs(genes["jumps", subject]) * np.isinf(high)
+        if ("noise", subject) in genes:
+            rare, common = self._law(genes).T[..., None, None]
+            sides = np.concatenate([np.ones_like(rare), -rare / common], axis=1)
+            low, high = (end[points, None, None] for end in self.sampler.bounds[subject, True])
+
+            def spread(mean: Array, wish: Array, low: Array | float, high: Array | float) -> Array:
+                room = (low - mean) / sides, (high - mean) / sides
+                ends = np.minimum(*room).max(1, keepdims=True), np.maximum(*room).min(1, keepdims=True)
+                return np.asarray(mean + sides * np.clip(wish, *ends))
+
+            slopes = spread(slopes, genes["spread", subject], low, high)
+            jumps = spread(jumps, jumps * genes["uneven", subject], 0, np.inf)
+            level = level + sides * genes["noise", subject]
+        knots, share = np.sort(genes["knots", subject]), np.clip(genes["share", subject], 0, 1)
+        constant = genes.get(("constant", subject), 0 * share)
+        return _Pieces(*(a[:, :, None] for a in (knots, slopes, jumps, share, level, constant)))
+
+    def _evaluation(self, genes: Genes) -> Evaluation:
+        n, problem, count = self.layout.outcomes, self.problem, len(genes[_POINT])
+        vectors = {name: array for (kind, name), array in genes.items() if kind == "vector"}
+        for name, own in problem.scope.indices.items():
+            vectors[name] = genes["table", name].reshape(count, *(n,) * len(own), 1, 1)
+        fields = {subject: self._field(genes, subject) for subject in problem.subjects}
+        ends = {name: np.abs(self.layout.along(genes["ends", name])) for name in problem.sets}
+        sets = {name: lambda v, e=e: np.clip(v, -e[..., :1], e[..., 1:]) for name, e in ends.items()}
+        return Evaluation(self.layout, genes[_POINT], self._law(genes), np.ones(1), vectors, fields, sets)
+
+    def _residual(self, genes: Genes, difference: Expr) -> Array:
+        run = self._evaluation(genes)
+        mean, axes = run.weighted(run.vector(difference), run.scope.sources(difference))
+        return np.asarray(mean.sum(axes).reshape(-1, 1, 1))
+
+    def _mended(self, genes: Genes) -> Genes:
+        """Vectors are put into their sets, and one level or vector is moved to meet each equation."""
+        genes, problem, used = dict(genes), self.problem, set[tuple[str, str]]()
+        for a in problem.lemma.assumptions:
+            if isinstance(a, InSet) and (key := ("vector", a.point.name)) in genes:
+                ends = np.abs(genes["ends", a.subset])
+                genes[key] = np.clip(genes[key], -ends[..., :1], ends[..., 1:])
+        equations = [
+            (r.comparison.args[0] - r.comparison.args[1],) * 2 for r in problem.stated if self._is_equation(r)
+        ]
+        for a in problem.minima:
+            slope = problem.objective(a, "gradient", a.point)
+            equations.append((slope, problem.optimality(a).args[0] - problem.optimality(a).args[1]))
+        for difference, test in equations:
+            named = [part.name for part in problem.scope.reached(difference)]
+            keys = [(kind, name) for kind in ("level", "table", "vector") for name in named[::-1]]
+            if key := next((key for key in keys if key in genes and key not in used), None):  # type: ignore[assignment]
+                used.add(key)
+                miss = self._residual(genes, difference)
+                rate = self._residual(genes | {key: genes[key] + 1}, difference) - miss
+                wanted = (np.abs(rate) > _SLACK) & (np.abs(self._residual(genes, test)) > _SLACK)
+                genes[key] = genes[key] - np.where(wanted, miss / rate, 0)
+        return genes
+
+    def _is_equation(self, relation: Relation) -> bool:
+        return not relation.variables and self.problem.is_vector_equation(relation.comparison)
+
+    def _excess(self, run: Evaluation, left: Expr, right: Expr) -> Array:
+        """Of left over right at the worst outcome, relative to the size of their terms."""
+        if "vector" in map(run.scope.kind, (left, right)):
+            miss, size = run.sides(Expr("norm2", left - right), Expr("norm2", left) + Expr("norm2", right))
+            return np.asarray(np.sqrt(miss / (size + 1e-6)).max((1, 2, 3)))
+        a, b = ([run.number(term) + run.scalar(ZERO) for term in _terms(side)] for side in (left, right))
+        excess = (sum(a) - sum(b)) / (sum(map(np.abs, a + b)) + 1e-12)
+        return np.asarray(np.reshape(excess, (len(run.points), -1)).max(1))
+
+    def _probes(self, genes: Genes, every: int) -> Array:
+        """Points of each cell between the knots, and beyond them."""
+        knots = [genes["knots", subject][:, 0] for subject in self.problem.subjects]
+        marks = np.sort(np.concatenate([0 * genes[_LAW][:, 0], *knots], axis=1))
+        inside = marks[:, :-1, None] + np.diff(marks)[..., None] * _WITHIN_A_CELL[::every]
+        beyond = (marks[:, -1:] - marks[:, :1] + 1e-2) * _OUTSIDE[::-every]
+        outer = [marks[:, :1] - beyond, marks[:, -1:], marks[:, -1:] + beyond]
+        return np.concatenate([inside.reshape(len(marks), -1), *outer], axis=1)
+
+    def _violation(self, genes: Genes, relation: Relation) -> Array:
+        count = len(genes[_POINT])
+        if relation.variables:
+            probes = self._probes(genes, len(relation.variables))
+            grid = np.array(list(product(range(probes.shape[1]), repeat=len(relation.variables))))
+            genes = _taken(genes, np.repeat(np.arange(count), len(grid)))
+            for n, name in enumerate(relation.variables):
+                genes["vector", name] = probes[:, grid[:, n]].reshape(-1, 1, 1)
+        run, (left, right) = self._evaluation(genes), relation.comparison.args
+        found = self._excess(run, left, right)
+        if relation.comparison.op == "==":
+            found = np.maximum(found, self._excess(run, right, left))
+        return np.asarray(np.maximum(found.reshape(count, -1).max(1), 0))
+
+    def _scored(self, genes: Genes, most: int) -> tuple[Genes, Array, Array]:
+        """The best rows, best first, with their scores and whether they seem to do."""
+        genes = self._mended(genes)
+        run, problem = self._evaluation(genes), self.problem
+        gaps = [self._excess(run, *pair) + 2 * _SLACK * bool(n) for n, pair in enumerate(self.breaches)]
+        gap = np.nan_to_num(np.min([np.ones(len(run.points)), *gaps], axis=0), nan=-1)
+        faults = np.zeros_like(gap)
+        for quantified in (False, True):
+            for relation in (
+                r for r in (*problem.relations, *problem.lowest) if bool(r.variables) == quantified
+            ):
+                faults = faults + np.nan_to_num(self._violation(genes, relation), nan=1)
+            # A row where nothing moves is tight, but leads nowhere.
+            score = (
+                np.minimum(gap, 0.2) - 2 * faults - 0.02 * (faults > _SLACK) - 0.3 * (np.abs(gap) < _SLACK)
+            )
+            order = np.argsort(-score, kind="stable")[:most]
+            genes, gap, faults, score = _taken(genes, order), gap[order], faults[order], score[order]
+        return genes, score, (gap > _SLACK) & (faults <= _SLACK)
+
+    def _among(self, genes: Genes, most: int) -> Iterator[Instance]:
+        genes, _, good = self._scored(genes, most)
+        leaders = np.sort(np.unique(genes[_POINT], return_index=True)[1])[:12]
+        self._best = _taken(genes, np.unique(np.concatenate([np.arange(len(good))[:8], leaders])))
+        for n in np.flatnonzero(good)[:: 1 + good.sum() // 2].tolist():
+            yield self.instance(self._simplified(_taken(genes, [n])))
+
+    def _sized(self, count: int) -> int:
+        """Fewer where each row is checked at many points, or has many outcomes."""
+        most = max([0, *(len(r.variables) for r in (*self.problem.relations, *self.problem.lowest))])
+        return max(16, count // (1, 3, 16, 64)[most])
+
+    def fresh(self, count: int) -> Iterator[Instance]:
+        if len(self.layout.usable):
+            count = max(50, count // self.layout.burden)
+            yield from self._among(
+                self._drawn(self.random.choice(self.layout.usable, count)), self._sized(count)
+            )
+
+    def refined(self, count: int) -> Iterator[Instance]:
+        if not self._best:
+            return
+        random, parents = self.random, len(self._best[_POINT])
+        count = max(2 * parents, self._sized(count // self.layout.burden))
+        genes = _taken(self._best, np.arange(count) % parents)
+        others, width = self._drawn(genes[_POINT]), 10 ** random.uniform(-2.5, 0, (count, 1, 1))
+        rate = random.choice([0.1, 0.3, 0.6], (count, 1, 1)) * (np.arange(count) >= parents)[:, None, None]
+        for key in list(genes)[1:]:
+            own, dice = genes[key], random.random(genes[key].shape) / rate
+            moved = own + width * random.standard_normal(own.shape) * np.abs(
+                np.where(dice < 0.4, others[key], own)
+            )
+            genes[key] = np.where(dice < 0.15, others[key], np.where(dice < 1, moved, own))
+        yield from self._among(genes, count)
+
+    def _simplified(self, row: Genes) -> Genes:
+        """Round many genes at once, or set them to 0 or 1, for as long as that shortens the instance."""
+        keys, random, shortest = list(row)[1:], self.random, np.inf
+        for _ in range(4):
+            values = np.concatenate([row[key].ravel() for key in keys]).tolist()
+            options = [_options(value) for value in values]
+            lengths = np.array([[length([o]) * (abs(o) != _NO_END) for o in own] for own in options])
+            count, size = self._sized(600), len(values)
+            picks = random.integers(len(_ERRORS) + 1, size=(count, size))
+            picks = np.maximum(picks, random.integers(-6, len(_ERRORS) + 1, size=(count, 1)))
+            picks[random.random((count, size)) > random.choice([0.1, 0.2, 0.5, 1], (count, 1))] = -1
+            picks[0] = -1
+            table = np.array(options, dtype=float)[np.arange(size), picks]
+            columns = np.split(table, np.cumsum([row[key].size for key in keys])[:-1], axis=1)
+            genes = {_POINT: np.repeat(row[_POINT], count)}
+            genes |= {
+                key: c.reshape(count, *row[key].shape[1:]) for key, c in zip(keys, columns, strict=True)
+            }
+            genes["length", ""] = lengths[np.arange(size), picks].sum(1)
+            genes, _, good = self._scored(genes, count)
+            costs = np.where(good, genes.pop(("length", "")), np.inf)
+            if costs.min() >= shortest:
+                break
+            row, shortest = _taken(genes, [int(costs.argmin())]), costs.min()
+        return row
+
+    def instance(self, row: Genes) -> Instance:
+        problem = self.problem
+        fields = {subject: self._field(row, subject) for subject in problem.subjects}
+        samples = {s: _of_one_kind([*map(fields[s].exact, range(n))]) for s, n in self.linear.samples.items()}
+        ends = {name: fractions(np.abs(row["ends", name][0, 0])) for name in problem.sets}
+        rare = fractions(self._law(row)[0])[:-1]
+        return Instance(
+            problem.points[row[_POINT][0]],
+            1,
+            problem.needed_law((*rare, 1 - sum(rare, Fraction(0))), samples),
+            {name: nested(fractions(row["vector", name][0, 0])) for name in problem.vectors},
+            {name: nested(fractions(row["table", name][0])) for name in problem.scope.indices},
+            samples,
+            {
+                name: Box(((-low if low < _NO_END / 1e3 else None, high if high < _NO_END / 1e3 else None),))
+                for name, (low, high) in ends.items()
+            },
+        )
