@@ -75,12 +75,12 @@ class _Pieces:
 
     def exact(self, sample: int) -> Field:
         """Of the first row, with no knot at which nothing happens."""
-        knots, slopes, jumps, share, level, constant = (
+        knots, every, jumps, share, level, constant = (
             fractions(a[0, sample % a.shape[1], 0]) for a in vars(self).values()
         )
         places = sorted(set(knots))
         leaps = [sum(jumps[knots == place], Fraction(0)) for place in places]
-        slopes = [slopes[0], *(slopes[(knots <= place).sum()] for place in places)]
+        slopes = [every[0], *(every[(knots <= place).sum()] for place in places)]
         kept = [n for n, leap in enumerate(leaps) if leap or slopes[n] != slopes[n + 1]]
         if not kept:
             return Affine(((slopes[0],),), (level[0],), constant[0])
@@ -90,7 +90,9 @@ class _Pieces:
             offsets.append(offsets[-1] + (slopes[n] - slopes[n + 1]) * places[n] + leaps[n])
         shape = tuple(places[n] for n in kept), (slopes[0], *(slopes[n + 1] for n in kept))
         lift = level[0] - Piecewise(*shape, tuple(offsets), tuple(chosen)).at((Fraction(0),))[0]
-        return Piecewise(*shape, *(tuple(a + lift for a in own) for own in (offsets, chosen)), constant[0])
+        return Piecewise(
+            *shape, tuple(a + lift for a in offsets), tuple(a + lift for a in chosen), constant[0]
+        )
 
 
 def _of_one_kind(samples: list[Field]) -> tuple[Field, ...]:

@@ -113,7 +113,7 @@ def shortened(lemma: Lemma, found: Replay, deadline: Deadline) -> Replay:
     if length(old.parameters.values()) <= _PLAIN * len(old.parameters):
         return found
     with forgiving():
-        problem = Problem(lemma, plain_points(lemma, 6))
+        problem = Problem(lemma, plain_points(lemma, 9))
         plan: Plan = _interpolations(problem, range(len(problem.points))[:3], old.law[0])
         if Interpolated not in kinds and not any(isinstance(subset, Hull) for subset in old.sets.values()):
             is_flat = all(a == b for box in old.sets.values() for a, b in box.ends)  # type: ignore[union-attr]
