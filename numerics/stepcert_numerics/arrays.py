@@ -54,6 +54,8 @@ def real_array(name: str, value: Any, *, exact: bool = False) -> NDArray[Any]:
         raise InputError(f"{name} is complex; give real numbers, with real and imaginary parts apart")
     if given.dtype.kind not in "OUT":
         raise InputError(f"{name} must be real numbers, not {given.dtype}")
+    if given.dtype.kind == "U":  # beside one text, NumPy has made text of every number
+        given = np.asarray(_unmasked(value), object)
     if not exact:
         with suppress(ArithmeticError, TypeError, ValueError):
             return given.astype(float)
@@ -113,6 +115,12 @@ def checked_covariance(name: str, matrix: NDArray[Any]) -> NDArray[Any]:
     values, vectors = np.linalg.eigh(correlation)
     root = vectors * np.sqrt(values.clip(min=0))
     return np.asarray(root @ root.T * units)
+
+
+def choice(name: str, value: Any, options: tuple[str, ...]) -> str:
+    if (word := str(value).strip().lower()) not in options:
+        raise InputError(f"{name} is {str(value)!r:.40}; choose {' or '.join(options)}")
+    return word
 
 
 def checked_weights(name: str, weights: NDArray[Any]) -> NDArray[Any]:

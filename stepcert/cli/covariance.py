@@ -12,9 +12,14 @@ from stepcert.cli.output import ExitCode, print_json
 from stepcert_numerics.saving import require_writable_plot, save_figure
 from stepcert_theory.errors import InputError
 
+_OPEN_SAMPLING = (
+    "the model does not say whether TD follows one trajectory or draws each transition afresh, so both are "
+    "given, and a step must be stable for both; --sampling markov or --sampling independent chooses one"
+)
+
 
 def covariance(
-    model: Annotated[str, Argument(help="A .toml or .npz model, or a table for least squares (- is stdin).")],
+    model: Annotated[str, Argument(help="A .toml or .npz model, or a table for SGD (- is stdin).")],
     eta: Annotated[str | None, Option(metavar="H", help="The step size, such as 0.05 or 1/20.")] = None,
     target: Annotated[str | None, Option(metavar="COLUMN", help="The table's response column.")] = None,
     intercept: Annotated[bool, Option("--intercept", help="Add a column of ones to the table.")] = False,
@@ -23,6 +28,16 @@ def covariance(
     ] = None,
     ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave it out; repeatable.")] = None,
     weights: Annotated[str | None, Option(metavar="COLUMN", help="The table's row weights.")] = None,
+    loss: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The table's loss: squared (the default), logistic or poisson."),
+    ] = None,
+    ridge: Annotated[
+        str | None, Option(metavar="LAMBDA", help="Add the penalty λ‖θ‖²/2 to the loss.")
+    ] = None,
+    sampling: Annotated[
+        str | None, Option(metavar="HOW", help="For TD: markov (one trajectory) or independent.")
+    ] = None,
     lag: Annotated[list[int] | None, Option(metavar="K", help="Give cov(θ₀, θₖ); repeatable.")] = None,
     steps: Annotated[
         int | None,
@@ -39,8 +54,8 @@ def covariance(
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw variance against the step.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Find a linear model's stable steps and covariances."""
-    from stepcert.cli import covariance_results as results
+    """Find a linear model's stable steps, bias and covariances."""
+    from stepcert.cli.covariance_results import Request, plain, results
     from stepcert.reading.models import read_model
     from stepcert_numerics.covariance.inputs import step_size
 
@@ -55,24 +70,30 @@ def covariance(
     with warnings.catch_warnings(record=True) as notes:
         warnings.simplefilter("always", UserWarning)
         sa = read_model(
-            model, target, intercept=intercept, columns=column or (), ignore=ignore or (), weights=weights
+            model,
+            target,
+            intercept=intercept,
+            columns=column or (),
+            ignore=ignore or (),
+            weights=weights,
+            loss=loss,
+            ridge=ridge,
+            sampling=sampling,
         )
-    document: results.Document = {"notes": [str(note.message) for note in notes]}
+    chosen = {}
     if eta is None and steps is not None and sa.limit.step > 0:
-        document["best_step"] = step = sa.best_step(steps, point)
-    document = results.at_step(sa, eta or step, exact) | document
-    if step is not None and document["stable"]:
-        document |= results.contraction(sa, step, contraction) | results.lags(sa, step, lag or [])
-        if steps is not None:
-            document |= results.average(sa, step, steps, point)
-        if simulate:
-            document |= results.simulation(sa, step, replications, seed)
+        chosen["best_step"] = step = sa.best_step(steps, point)
+    request = Request(
+        eta or step, exact, contraction, lag or [], steps, point, replications if simulate else None, seed
+    )
+    remarks = [str(note.message) for note in notes] + [_OPEN_SAMPLING] * (sa.sampling is None)
+    document = results(sa, request) | {"notes": remarks} | chosen
     if plot and sa.limit.step > 0:
         save_figure(sa.plot(step), plot)
         document["plot"] = str(plot)
 
     if as_json:
-        print_json(results.plain(document))
+        print_json(plain(document))
     else:
         from stepcert.cli.covariance_text import lines
 

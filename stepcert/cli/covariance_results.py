@@ -1,5 +1,6 @@
-"""The parts of the document that `stepcert covariance` prints, as JSON or as text."""
+"""The document that `stepcert covariance` prints, as JSON or as text."""
 
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -13,26 +14,64 @@ from stepcert_theory.errors import InputError, UnstableStepError
 Document = dict[str, Any]
 
 
-def at_step(model: LinearSA, eta: str | float | None, exact: bool) -> Document:
-    """`eta` comes as it was typed, so that a fraction stays exact."""
-    limit = model.limit
+@dataclass(frozen=True)
+class Request:
+    eta: str | float | None
+    """As it was typed, so that a fraction stays exact."""
+    exact: bool
+    contraction: bool
+    lags: list[int]
+    steps: int | None
+    start: list[str] | None
+    replications: int | None
+    seed: int
+
+
+def results(model: LinearSA, request: Request) -> Document:
+    """If the sampling is left open, the verdict is the stricter one, and `samplings` has both documents."""
+    document = _verdict(model, request)
+    if model.sampling is not None:
+        return document | _figures(model, request) if document["stable"] else document
+    both = model.by_sampling()
+    parts = {
+        "markov": results(both["markov"], replace(request, contraction=False)),
+        "independent": results(both["independent"], request),
+    }
+    if document["stable"]:
+        figures = parts["independent"]
+        exact = {"exact": figures["exact"] | document["exact"]} if request.exact else {}
+        document = (
+            figures | {key: document[key] for key in ("max_step", "max_step_digits", "sampling")} | exact
+        )
+    return document | {"samplings": parts}
+
+
+def _verdict(model: LinearSA, request: Request) -> Document:
+    limit, eta = model.limit, request.eta
     document: Document = {
         "max_step": limit.step,
         "stable": None,
         "stationary_covariance": None,
         "long_run_covariance": None,
+        "stationary_mean": None,
         "eta": None if eta is None else step_size(eta),
         "max_step_digits": limit.trusted_digits,
         "names": model.names,
-        "theta_star": model.theta_star,
+        "theta_star": model.theta_star if model.law.has_one_solution else None,
+        "sampling": model.sampling,
+        "loss": model.loss,
     }
-    if exact:
+    if model.is_table:
+        document |= {"ridge": model.law.ridge, "local": model.is_local, "constants": vars(model.constants())}
+    if request.exact:
         document["exact"] = {"max_step": model.exact_max_step()}
     try:
         if eta is not None:
-            document |= vars(model.solve(eta)) | {"stable": True}
-            if exact:
-                document["exact"] |= vars(model.exact(eta))
+            model.require_stable(eta)
+            if request.exact:
+                for one in model.by_sampling().values():
+                    one.exact(eta)
+            document["stable"] = True
         elif limit.step == 0:
             raise model.refusal()
     except UnstableStepError as error:
@@ -40,7 +79,24 @@ def at_step(model: LinearSA, eta: str | float | None, exact: bool) -> Document:
     return document
 
 
-def contraction(model: LinearSA, eta: float, insist: bool) -> Document:
+def _figures(model: LinearSA, request: Request) -> Document:
+    eta = request.eta
+    assert eta is not None
+    document = vars(model.solve(eta)) | _contraction(model, eta, request.contraction)
+    if request.exact:
+        document["exact"] = {"max_step": model.exact_max_step()} | vars(model.exact(eta))
+    if request.lags:
+        document["lag_covariances"] = {str(k): model.lag_covariance(eta, k) for k in request.lags}
+    if request.steps is not None:
+        average = model.average(eta, request.steps, request.start)
+        document["average"] = vars(average) | {"mean_squared_error": average.mean_squared_error}
+    if request.replications is not None:
+        runs = vars(model.simulate(eta, replications=request.replications, seed=request.seed))
+        document["simulation"] = {key: getattr(value, "__dict__", value) for key, value in runs.items()}
+    return document
+
+
+def _contraction(model: LinearSA, eta: str | float, insist: bool) -> Document:
     if not insist and model.d > DENSE_DIMENSION:
         return {}
     try:
@@ -49,20 +105,6 @@ def contraction(model: LinearSA, eta: float, insist: bool) -> Document:
         if insist:
             raise
         return {}
-
-
-def lags(model: LinearSA, eta: float, wanted: list[int]) -> Document:
-    return {"lag_covariances": {str(k): model.lag_covariance(eta, k) for k in wanted}} if wanted else {}
-
-
-def average(model: LinearSA, eta: float, n: int, start: list[str] | None) -> Document:
-    result = model.average(eta, n, start)
-    return {"average": vars(result) | {"mean_squared_error": result.mean_squared_error}}
-
-
-def simulation(model: LinearSA, eta: float, replications: int, seed: int) -> Document:
-    runs = vars(model.simulate(eta, replications=replications, seed=seed))
-    return {"simulation": {key: getattr(value, "__dict__", value) for key, value in runs.items()}}
 
 
 def plain(value: Any) -> Any:

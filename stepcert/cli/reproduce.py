@@ -38,6 +38,12 @@ def reproduce(
         list[str] | None, typer.Option("--n", "-n", metavar="N,...", help="Own study: the numbers of steps.")
     ] = None,
     noise: Annotated[float | None, _option("SIGMA", "Own study: the noise of responses or rewards.")] = None,
+    sampling: Annotated[
+        str | None, _option("HOW", "Own study: markov runs Q-learning along a trajectory.")
+    ] = None,
+    restart: Annotated[
+        int | None, _option("STATE", "Own study: where that trajectory's episodes begin.")
+    ] = None,
     coordinate: Annotated[int | None, _option("I", "Own study: the entry to report, from 0.")] = None,
     level: Annotated[float | None, _option("P", "Own study: the confidence level (0.95).")] = None,
     as_json: JsonFlag = False,
@@ -49,8 +55,8 @@ def reproduce(
     """
     from stepcert_numerics import experiments
 
-    changes = {"d": d, "eta": _numbers("--eta", eta), "n": _numbers("--n", n), "noise": noise}
-    changes |= {"coordinate": coordinate, "level": level}
+    changes: dict[str, Any] = {"d": d, "eta": _numbers("--eta", eta), "n": _numbers("--n", n), "noise": noise}
+    changes |= {"coordinate": coordinate, "level": level, "sampling": sampling, "restart": restart}
     own: dict[str, Any] = {name: value for name, value in changes.items() if value is not None}
     how: dict[str, Any] = {"replications": replications, "seed": seed, "workers": workers, "out": out}
     names = [name for given in tables or [] for name in given.split(",") if name]
@@ -84,7 +90,7 @@ def _chosen_model(model: str | None, tables: list[str], own: dict[str, Any]) -> 
     if len(tables) + (model is not None) > 1:
         raise InputError("a study of your own starts from one table or one --model; give only one")
     if model is None:
-        return tables[0] if tables else "linear"
+        return tables[0] if tables else "grid" if own.get("sampling") == "markov" else "linear"
     if not Path(model).suffix:
         return model
     from stepcert.reading.mdps import read_mdp

@@ -13,7 +13,7 @@ from stepcert_numerics.models import MDP, grid_world
 from stepcert_theory.errors import InputError, checked_count, located
 
 _NEEDED = ("transitions", "rewards", "gamma")
-_OPTIONAL = ("noise", "bounded", "pinned")
+_OPTIONAL = ("noise", "bounded", "pinned", "layout")
 _GRID = ("shape", "walls", "terminals", "reward", "gamma", "slip", "noise")
 _TOML_MENDS = (
     "save an MDP this large with numpy.savez",
@@ -50,7 +50,8 @@ def _rows(name: str, value: object, *columns: str) -> list[list[float]]:
 
 
 def _process(entries: dict[str, Any]) -> MDP:
-    if missing := [key for key in _NEEDED if key not in entries]:
+    has_rewards = isinstance(entries.get("transitions"), dict)  # as Gymnasium's P has
+    if missing := [key for key in _NEEDED if key not in entries and not (key == "rewards" and has_rewards)]:
         raise InputError(
             f"{missing[0]} is missing; an MDP needs {', '.join(_NEEDED)}, and a grid needs shape"
         )
@@ -60,6 +61,8 @@ def _process(entries: dict[str, Any]) -> MDP:
         raise InputError("bounded must be true or false, without quotes")
     pinned = _rows("pinned", entries.pop("pinned", []), "state", "value")
     return MDP(
+        layout=str(entries.pop("layout", "state-first")).replace("_", "-"),
+        transitions=entries.pop("transitions"),
         **{key: finite_array(key, value)[()] for key, value in entries.items()},  # type: ignore[arg-type]
         bounded=bounded.item(),
         pinned={checked_count("a pinned state", state, 0): value for state, value in pinned},

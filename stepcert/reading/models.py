@@ -1,4 +1,4 @@
-"""Reads a linear model from a `.toml` or `.npz` file, or from a table for least squares."""
+"""Reads a linear model from a `.toml` or `.npz` file, or from a table for SGD."""
 
 import re
 import warnings
@@ -14,6 +14,7 @@ from stepcert.reading.columns import find_column
 from stepcert.reading.documents import read_toml
 from stepcert.reading.npz import read_npz
 from stepcert.reading.tables import open_table
+from stepcert_numerics.arrays import real_array
 from stepcert_numerics.covariance import LinearSA
 from stepcert_theory.errors import InputError, listed, located
 
@@ -21,11 +22,11 @@ FORMAT_VERSION = 1
 
 # The keys that each kind of model needs, then those that it may have: the arguments of its constructor.
 _KINDS: list[tuple[Callable[..., LinearSA], list[str], list[str]]] = [
-    (LinearSA.from_samples, ["A", "b"], ["weights"]),
+    (LinearSA.from_samples, ["A", "b"], ["weights", "transitions"]),
     (LinearSA.from_moments, ["A", "sigma_star"], ["factors", "theta_star"]),
     (LinearSA.from_gaussian_regression, ["design"], ["noise_variance", "theta_star"]),
-    (LinearSA.from_table, ["X", "y"], ["weights"]),
-    (LinearSA.from_td, ["P", "rewards", "gamma"], ["features", "state_weights"]),
+    (LinearSA.from_table, ["X", "y"], ["weights", "loss", "ridge"]),
+    (LinearSA.from_td, ["P", "rewards", "gamma"], ["features", "state_weights", "sampling", "restart"]),
 ]
 _ROW_LABEL = re.compile(r"index|id|idx|row|level_0|unnamed: \d+(\.\d+)?", re.IGNORECASE)
 _SPELLINGS = {key.casefold(): key for _, needed, optional in _KINDS for key in needed + optional}
@@ -43,22 +44,34 @@ def read_model(
     columns: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
     weights: str | None = None,
+    loss: str | None = None,
+    ridge: float | str | None = None,
+    sampling: str | None = None,
 ) -> LinearSA:
-    """The model in a `.toml` or `.npz` file. Any other file, or "-", is a table for least-squares SGD.
+    """The model in a `.toml` or `.npz` file. Any other file, or "-", is a table for SGD.
 
     In a table, `target` names the response and `weights` a column of row weights. The features are
-    `columns`, or else all other columns but those in `ignore`.
+    `columns`, or else all other columns but those in `ignore`. `loss` and `ridge` are as in
+    `LinearSA.from_table`, and `sampling` as in `from_td`; they override a file's keys.
     """
+    given = {"loss": loss, "ridge": ridge, "sampling": sampling}
+    options = {key: value for key, value in given.items() if value is not None}
     suffix = Path(source).suffix.lower()
     if suffix not in (".toml", ".npz"):
         if target is None:
             raise _no_target(source)
         columns, ignore = ([names] if isinstance(names, str) else list(names) for names in (columns, ignore))
-        return _least_squares(source, target, intercept, columns, ignore, weights)
+        if sampling is not None:
+            raise InputError(
+                "the rows of a table are drawn independently; leave out --sampling, which is for TD"
+            )
+        return _from_table(source, target, intercept, columns, ignore, weights, options)
     if target or intercept or columns or ignore or weights:
         raise InputError(f"{source} is a whole model; leave out --target and the other options for tables")
     with located(source):
-        return _from_entries(_read_toml(Path(source)) if suffix == ".toml" else read_npz(Path(source)))
+        return _from_entries(
+            _read_toml(Path(source)) if suffix == ".toml" else read_npz(Path(source)), options
+        )
 
 
 def _no_target(source: str | PathLike[str]) -> InputError:
@@ -76,7 +89,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
     )
 
 
-def _from_entries(entries: dict[str, Any]) -> LinearSA:
+def _from_entries(entries: dict[str, Any], options: dict[str, Any]) -> LinearSA:
     version = entries.pop("version", FORMAT_VERSION)
     if str(version) != str(FORMAT_VERSION):
         raise InputError(
@@ -87,6 +100,11 @@ def _from_entries(entries: dict[str, Any]) -> LinearSA:
         raise InputError("two keys differ only in letter case or in - and _; keep one")
     for build, needed, optional in _KINDS:
         if set(needed) <= set(arguments):
+            for option in options.keys() - optional:
+                raise InputError(
+                    f"--{option} has no meaning for a model of {' and '.join(needed)}; leave it out"
+                )
+            arguments |= options
             if unknown := [key for key in arguments if key not in needed + optional]:
                 raise InputError(
                     f"the key {unknown[0]!r} has no meaning beside {' and '.join(needed)}; "
@@ -94,19 +112,20 @@ def _from_entries(entries: dict[str, Any]) -> LinearSA:
                 )
             if build == LinearSA.from_moments:
                 arguments.setdefault("factors", None)
-            return build(**arguments)
+            return _with_pointer(build(**arguments), arguments.get("y"), arguments)
     found = ", ".join(map(repr, list(entries)[:8])) or "nothing"
     wanted = "; or ".join(" and ".join(needed) for _, needed, _ in _KINDS)
     raise InputError(f"it holds {found}, but a model needs {wanted}")
 
 
-def _least_squares(
+def _from_table(
     source: str | PathLike[str],
     target: str,
     intercept: bool,
     columns: Sequence[str],
     ignore: Sequence[str],
     weights: str | None,
+    options: dict[str, Any],
 ) -> LinearSA:
     special = [target, weights] if weights else [target]
     if both := set(special) & {*columns, *ignore}:
@@ -134,9 +153,21 @@ def _least_squares(
         names = [table.names[j] for j in features]
         if not columns:
             _refuse_row_numbers(names, X)
-        return LinearSA.from_table(
-            X, rest[:, 0], rest[:, 1] if weights else None, intercept=intercept, names=names
+        model = LinearSA.from_table(
+            X, rest[:, 0], rest[:, 1] if weights else None, intercept=intercept, names=names, **options
         )
+    return _with_pointer(model, rest[:, 0], options)
+
+
+def _with_pointer(model: LinearSA, targets: Any, arguments: dict[str, Any]) -> LinearSA:
+    labels = [] if targets is None or "loss" in arguments else np.unique(real_array("y", targets)).tolist()
+    if labels in ([0, 1], [-1, 1]):
+        message = (
+            f"the target is always {labels[0]:g} or 1, and these figures are for the squared loss; "
+            "for logistic regression add --loss logistic, or else say --loss squared"
+        )
+        warnings.warn(message, TableNote, stacklevel=4)
+    return model
 
 
 def _refuse_row_numbers(names: list[str], X: NDArray[np.float64]) -> None:

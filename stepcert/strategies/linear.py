@@ -95,12 +95,10 @@ def linear_problems(
     its limit leaves none. With `light_tails` it is then shortened, even below `min_step_fraction`, until
     eighth moments are finite, as a simulated covariance needs.
     """
-    if matrices is not None and not isinstance(matrices, st.SearchStrategy):
-        raise InputError("matrices must be a strategy; for one matrix, give hypothesis.strategies.just(A)")
     parts.check_range("noise", min_noise, max_noise, zero_allowed=True)
     parts.check_range("step_fraction", min_step_fraction, max_step_fraction, below=1)
     return _problems(
-        hurwitz_matrices() if matrices is None else matrices,
+        checked_matrices(matrices),
         parts.counts("samples", min_samples, max_samples, floor=2),
         parts.numbers(min_noise, max_noise),
         st.just(max_step_fraction) | parts.numbers(min_step_fraction, max_step_fraction),
@@ -120,21 +118,40 @@ def _problems(
     light_tails: bool,
 ) -> LinearProblem:
     mean, weights = np.asarray(draw(matrices), dtype=float), draw(counts.flatmap(parts.laws))
+    A, b = samples_about(draw, mean, weights, noises)
+    eta = step_within(LinearSA.from_samples(A, b, weights), draw(fractions), retreat_to)
+    while light_tails and not has_eighth_moments(A, weights, eta):
+        eta *= 0.75
+    return draw(parts.built(LinearProblem, A=A, b=b, weights=weights, eta=eta))
+
+
+def checked_matrices(matrices: st.SearchStrategy[Array] | None) -> st.SearchStrategy[Array]:
+    if matrices is not None and not isinstance(matrices, st.SearchStrategy):
+        raise InputError("matrices must be a strategy; for one matrix, give hypothesis.strategies.just(A)")
+    return hurwitz_matrices() if matrices is None else matrices
+
+
+def samples_about(
+    draw: st.DrawFn, mean: Array, weights: Array, noises: st.SearchStrategy[float]
+) -> tuple[Array, Array]:
+    """Pairs (Aₖ, bₖ), one for each weight, whose mean matrix is `mean`."""
     d = len(mean)
     Xi = draw(parts.additive_noises(weights, d * d))
     Xi *= draw(noises) * np.linalg.norm(mean) / np.sqrt(weights @ (Xi**2).sum(axis=1))
     A = mean + Xi.reshape(-1, d, d)
-    b = A @ (2 * draw(parts.arrays(d))) + draw(parts.additive_noises(weights, d))
-    model = LinearSA.from_samples(A, b, weights)
-    limit, fraction = model.max_step(), draw(fractions)
+    return A, A @ (2 * draw(parts.arrays(d))) + draw(parts.additive_noises(weights, d))
+
+
+def step_within(model: LinearSA, fraction: float, retreat_to: float) -> float:
+    """That fraction of the limit, or less, down to `retreat_to`, if floating point cannot solve there."""
+    limit = model.limit.step
     if limit == 0:
-        raise InputError(f"no step is stable for {mean.tolist()}; its eigenvalues need positive real parts")
+        raise InputError(
+            f"no step is stable for {model.A.tolist()}; its eigenvalues need positive real parts"
+        )
     while fraction > retreat_to and not _is_solvable(model, fraction * limit):
         fraction = max(retreat_to, 2 * fraction - 1)
-    eta = fraction * limit
-    while light_tails and not has_eighth_moments(A, weights, eta):
-        eta *= 0.75
-    return draw(parts.built(LinearProblem, A=A, b=b, weights=weights, eta=eta))
+    return fraction * limit
 
 
 def _is_solvable(model: LinearSA, eta: float) -> bool:

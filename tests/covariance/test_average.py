@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from stepcert import InputError, LinearSA
+from stepcert_numerics.covariance import average
 from tests.covariance import hard_models, oracles
 
 
@@ -73,9 +74,38 @@ def test_tiny_step_keeps_its_digits():
     assert found.covariance.item() == pytest.approx(1e-30 * 1001 * 2001 / 6000, rel=1e-9, abs=0)
 
 
+@pytest.mark.parametrize("kind", [hard_models.generic, hard_models.defective])
+def test_average_in_pieces_has_six_digits(kind):
+    samples, start = kind(np.random.default_rng(0), 4), np.linspace(-3, 5, 4)
+    model = LinearSA.from_samples(*samples)
+    for share, n in ((1e-3, 3000), (1e-7, 10**8), (1e-12, 10**6), (0.99, 500)):
+        eta = share * model.max_step()
+        solution = model._samplings[0]._solution(eta)
+        zero, offset = np.zeros((4, 4)), start - model.theta_star
+        state = average._State(np.ones(1), offset, np.outer(offset, offset), zero, zero, zero)
+        found = average._sum_in_pieces(solution, n, state, rough=False) / n**2
+        assert oracles.relative_error(found, model.average(eta, n, start).covariance) < 1e-6
+
+
+@pytest.mark.parametrize("n", [1000, 10**5, 10**9])
+def test_best_step_of_a_wide_table_at_any_n(n):
+    """With x = ±eᵢ, the coordinates are 40 copies of one scalar model."""
+    X = np.vstack([np.eye(40), np.eye(40)])
+    wide = LinearSA.from_table(X, np.repeat([0.0, 2.0], 40))
+    one = LinearSA.from_samples([1, 1, 0], [0, 2, 0], [1, 1, 78])
+    eta = wide.best_step(n)
+    assert (
+        one.average(eta, n).mean_squared_error < 1.001 * one.average(one.best_step(n), n).mean_squared_error
+    )
+    assert_allclose(wide.average(eta, n).covariance.diagonal(), one.average(eta, n).covariance.item(), 1e-7)
+
+
 def test_too_long_a_transient_is_refused():
     with pytest.raises(InputError, match="would take too long"):
-        LinearSA.from_gaussian_regression(40).average(1e-9, 10**8)
+        LinearSA.from_gaussian_regression(800).average(1e-9, 10**8)
+    rotating = np.kron(np.eye(20), [[1e-7, 1], [-1, 1e-7]])
+    with pytest.raises(InputError, match="still oscillate"):
+        LinearSA.from_moments(rotating, None, np.eye(40)).average(1e-7, 10**14)
 
 
 def test_lags_are_on_the_right_side_and_sum_to_the_long_run_covariance():

@@ -14,7 +14,19 @@ MODELS = {
     "moments": lambda: LinearSA.from_moments([[1, 1], [0, 1]], [[0.5, 0], [1, 0]], [[2, 1], [1, 1]]),
     "regression": lambda: LinearSA.from_gaussian_regression([[2, 1], [1, 2]], 4, theta_star=[1, 2]),
     "table": lambda: LinearSA.from_table(X, X[:, 0] ** 2, np.arange(40)),
-    "td": lambda: LinearSA.from_td([[0.2, 0.8], [0.5, 0.5]], [1, 0], 0.5, [[1, 0], [1, 1]]),
+    "td": lambda: LinearSA.from_td(
+        [[0.2, 0.8], [0.5, 0.5]], [1, 0], 0.5, [[1, 0], [1, 1]], sampling="independent"
+    ),
+    "ridge": lambda: LinearSA.from_table(X, X[:, 0] ** 2, ridge=0.5),
+    "trajectory": lambda: LinearSA.from_td([[0.8, 0.2], [0.3, 0.7]], [1, 0], 0.5, sampling="markov"),
+    "episodes": lambda: LinearSA.from_td(
+        [[0.2, 0.5, 0.3], [0.4, 0, 0.6], [0, 0, 1]], [1, -2, 0], 1, restart=[3, 1, 0], sampling="markov"
+    ),
+    "periodic": lambda: LinearSA.from_samples(
+        [0.5, 2, 1, 3],
+        [1, 0, -2, 4],
+        transitions=[[0, 0, 0.9, 0.1], [0, 0, 0.2, 0.8], [0.7, 0.3, 0, 0], [0, 1, 0, 0]],
+    ),
 }
 
 
@@ -27,6 +39,7 @@ def test_simulation_agrees_and_would_see_an_error(name):
     model = MODELS[name]()
     eta = model.max_step() / 6
     runs, theory = vars(model.simulate(eta, replications=128)), vars(model.solve(eta))
+    assert worst_z(runs["stationary_mean"], theory["stationary_mean"]) < 5
     for key in ("stationary_covariance", "long_run_covariance"):
         assert worst_z(runs[key], theory[key]) < 5 < worst_z(runs[key], 1.07 * theory[key])
 

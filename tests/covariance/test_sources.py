@@ -107,7 +107,9 @@ def test_td(states, d, on_policy):
     features = None if d is None else rng.normal(size=(states, d))
     rewards = rng.normal(size=(states,) if on_policy else P.shape)
     mu = np.linalg.matrix_power(P, 4096)[0] if on_policy else rng.uniform(1, 1.2, states)
-    model = LinearSA.from_td(P, rewards, 0.6, features, state_weights=None if on_policy else mu)
+    model = LinearSA.from_td(
+        P, rewards, 0.6, features, state_weights=None if on_policy else mu, sampling="independent"
+    )
 
     phi, (s, t) = np.eye(states) if d is None else features, np.nonzero(P)
     A = phi[s, :, None] * (phi[s] - 0.6 * phi[t])[:, None]
@@ -116,7 +118,7 @@ def test_td(states, d, on_policy):
 
 
 def test_td_in_fractions_finds_the_value_function():
-    model = LinearSA.from_td([["1/2", "1/2"], ["1/3", "2/3"]], [1, 0], "1/2")
+    model = LinearSA.from_td([["1/2", "1/2"], ["1/3", "2/3"]], [1, 0], "1/2", sampling="independent")
     exact = model.exact("1/4")
     assert exact.theta_star.tolist() == [Fraction(16, 11), Fraction(4, 11)]
     assert_allclose(exact.long_run_covariance.astype(float), model.long_run_covariance(0.25))

@@ -130,3 +130,12 @@ def test_a_figure_plots_the_cells(results):
     drawn = [list(line.get_ydata()) for line in table(results, 8).figure().axes[2].lines]
     assert drawn[::2] == [[cell.value for cell in row.cells] for row in lengths]
     assert drawn[1::2] == [[cell.published for cell in row.cells] for row in lengths]
+
+
+def test_the_bias_of_logistic_regression_predicts_the_coverage_of_the_optimum(results):
+    """To first order in η, which is allowed 3 points beside the Monte Carlo error."""
+    for number in (6, 7):
+        cells = [cell for cell in table(results, number).cells if cell.quantity == "coverage_optimum"]
+        assert all(abs(cell.value - cell.predicted) < 3 + 4 * cell.standard_error for cell in cells)
+        longest = {cell.eta: cell.predicted for cell in cells if cell.method == "random-scaling"}
+        assert longest[0.1] < 90 < 92 < longest[0.01]

@@ -247,3 +247,12 @@ class Unknown(Model):
 def test_bad_studies_are_refused(model, options, message):
     with pytest.raises(stepcert.InputError, match=message):
         stepcert.study(model, **options)
+
+
+def test_a_run_that_leaves_an_unstable_rest_point_has_not_diverged():
+    def double_well(theta, z, eta):
+        return theta - eta * (theta**3 - theta + 1e-7 * z)
+
+    results = stepcert.study(double_well, d=1, eta=0.1, n=500, replications=16)
+    assert not any(cell.diverged for cell in results.cells)
+    assert "settle at different values, from -1 to 1" in " ".join(results.tables[0].notes)

@@ -34,7 +34,7 @@ def tracker_numbers(path):
 
 
 def model_numbers(path):
-    model = stepcert.read_model(path)
+    model = stepcert.read_model(path).by_sampling()["independent"]  # TD has gained a second limit
     covariances = model.stationary_covariance(0.1), model.long_run_covariance(0.1)
     return [model.max_step(), *np.ravel(covariances)]
 

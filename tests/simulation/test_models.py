@@ -93,7 +93,7 @@ def test_one_bend_for_each_sample_serves_every_coordinate():
         (lambda: MDP(STAY, [[1], [2]], [0.5]), "be one number"),
         (lambda: MDP(STAY / 2, [[1], [2]], 0.5), r"transitions\[0, 0\] sums to 0.5"),
         (lambda: MDP([[[1, 0]], [[2, -1]]], [[1], [2]], 0.5), r"transitions\[1, 0, 1\] is -1"),
-        (lambda: MDP(np.eye(2)[None], [[1], [2]], 0.5), "state × action × next state.*2 × 1 × 2"),
+        (lambda: MDP(np.eye(2)[None], [[1], [2]], 0.5), "state × action × next state; say layout"),
         (lambda: MDP(STAY, [[1], [2, 3]], 0.5), "rows of one length"),
         (lambda: MDP(STAY, [[1], [np.nan]], 0.5), "NaN"),
         (lambda: MDP(STAY, [[1], [2]], 0.5, noise=-1), "0 or more"),

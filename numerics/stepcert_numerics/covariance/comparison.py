@@ -1,12 +1,13 @@
-"""Λ and Σ estimated from simulated runs, to set beside the solution of equation (18)."""
+"""The mean, Λ and Σ estimated from simulated runs, to set beside the theory."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from stepcert_numerics.covariance import laws
+from stepcert_numerics.covariance.losses import PenalisedRows
 from stepcert_numerics.covariance.matrices import Array, after_steps, symmetric_part
+from stepcert_numerics.covariance.results import Estimate, Simulated
 from stepcert_numerics.covariance.transitions import Transitions
 from stepcert_theory.errors import InputError
 
@@ -15,59 +16,56 @@ _MOST_ENTRIES = 2**26
 _LOOKS = 32  # at the iterate, in each block
 
 
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    value: Array
-    standard_error: Array
-
-    @classmethod
-    def of(cls, replicates: Array) -> Estimate:
-        return cls(replicates.mean(axis=0), replicates.std(axis=0, ddof=1) / np.sqrt(len(replicates)))
-
-
-@dataclass(frozen=True, eq=False)
-class Simulated:
-    replications: int
-    steps: int
-    stationary_covariance: Estimate
-    long_run_covariance: Estimate
-
-
-def simulate_covariances(
-    law: laws.Law, eta: float, limit: float, eigenvalues: Array, replications: int, seed: int
+def simulate_moments(
+    drawn: tuple[Any, int],
+    eta: float,
+    mean: Array,
+    settling: float,
+    replications: int,
+    seed: int,
+    independent: laws.Law | None = None,
+    period: int = 1,
 ) -> Simulated:
+    """Runs of a model from `mean`, which they forget in `settling` steps. Covariances are taken about it."""
     from stepcert_numerics.simulation import simulate
 
-    d = len(law.A)
-    model, step_work = _simulation_model(law)
-    # Second moments forget the start at about this rate a step; for a symmetric Aₜ, no slower.
-    decay = 2 * eta * eigenvalues.real.min() * (1 - eta / limit)
-    stride = int(np.ceil((10 / decay + 2 * d) / _LOOKS))
-    block = stride * _LOOKS
-    block_work = replications * block * step_work
-    if 2 * block_work > _MOST_WORK or replications * d * (d + 2 * _LOOKS) > _MOST_ENTRIES:
+    (model, step_work), d = drawn, len(mean)
+    # A batch is a whole number of periods, and the looks at the iterate go through all phases.
+    looks = period * -(-_LOOKS // period)
+    stride = period * int((settling + 2 * d) / looks / period) + 1
+    block, is_linear = stride * looks, independent is not None and independent.is_linear
+    block_work, fewest = replications * block * step_work, 1 if is_linear else 2
+    if (fewest + 1) * block_work > _MOST_WORK or replications * d * (d + 2 * looks) > _MOST_ENTRIES:
         raise InputError(
             f"{replications} runs of the {2 * block:,} steps that this model needs to settle would take too "
             "long; rescale its coordinates alike, take a step near half the limit, or take fewer replications"
         )
-    blocks = int(np.clip(min(_USUAL_WORK / block_work, 2**23 / (replications * d * _LOOKS)) - 1, 1, 512))
-    times = block + stride * np.arange(blocks * _LOOKS + 1)  # the first block is thrown away
-    runs = simulate(model, eta, times, replications, start=law.theta_star, seed=seed)
+    affordable = min(_USUAL_WORK / block_work, 2**23 / (replications * d * looks)) - 1
+    times = block + stride * np.arange(int(np.clip(affordable, fewest, 512)) * looks + 1)  # none in the first
+    runs = simulate(model, eta, times, replications, start=mean, seed=seed)
+    if escaped := int((~(abs(runs.iterates) < 1e75)).any(axis=(1, 2)).sum()):
+        raise InputError(
+            f"{escaped} of {replications} simulated runs overflowed at eta = {eta:g}, far from "
+            "the optimum, where the local theory says nothing; take a shorter step"
+        )
 
-    def second_moments(errors: Array) -> Array:
-        moments: Array = errors.swapaxes(1, 2) @ errors / errors.shape[1]
-        return moments
+    def products(left: Array, right: Array) -> Array:
+        return symmetric_part(left.mT @ right / left.shape[1])
 
-    Lambda = second_moments(runs.iterates - law.theta_star)
-    batch_means = block * second_moments(np.diff(runs.sums[:, ::_LOOKS], axis=1) / block - law.theta_star)
-    # A block of n steps misses the lags that cross its ends: 2·sym(B(I − B)⁻²(I − Bⁿ)Λ)/n, with B = I − ηA.
-    inverse = law.A_inverse / eta
-    missed = (inverse @ inverse - inverse) @ (np.eye(d) - after_steps(-eta * law.A, block, np.eye(d)))
-    Sigma = batch_means + 2 / block * symmetric_part(missed @ Lambda)
-    return Simulated(replications, int(times[-1]), Estimate.of(Lambda), Estimate.of(Sigma))
+    errors, batches = runs.iterates - mean, np.diff(runs.sums[:, ::looks], axis=1) / block - mean
+    Lambda = products(errors, errors)
+    # A batch misses the lags that cross its ends.
+    if independent is not None and is_linear:  # they are 2·sym(B(I − B)⁻²(I − Bⁿ)Λ)/n, with B = I − ηA
+        inverse, identity = independent.A_inverse / eta, np.eye(d)
+        lags = (inverse @ inverse - inverse) @ (identity - after_steps(-eta * independent.A, block, identity))
+        missed = 2 / block * symmetric_part(lags @ Lambda)
+    else:
+        missed = 2 * block * products(batches[:, 1:], batches[:, :-1])
+    moments = Lambda, block * products(batches, batches) + missed, mean + batches.mean(axis=1)
+    return Simulated(replications, int(times[-1]), *map(Estimate.of, moments))
 
 
-def _simulation_model(law: laws.Law) -> tuple[Any, int]:
+def independent_model(law: laws.Law) -> tuple[Any, int]:
     """The model that draws from this law, and the multiplications that one of its steps is worth."""
     from stepcert_numerics import models
 
@@ -85,6 +83,9 @@ def _simulation_model(law: laws.Law) -> tuple[Any, int]:
             return regression, 40 + d * d + 10 * d
         case laws.Rows():
             return models.TableRegression(law.X, law.y, law.weights), 40 + 6 * d
+        case PenalisedRows():
+            table = models.TableRegression(law.X, law.y, law.weights, loss=law.loss, ridge=law.ridge)
+            return table, 60 + 6 * d
     assert isinstance(law, Transitions)
     joint = law.mu[:, None] * law.P
     now, then = np.nonzero(joint)

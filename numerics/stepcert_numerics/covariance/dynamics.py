@@ -14,12 +14,17 @@ from stepcert_numerics.covariance.noise import FactorNoise, Noise
 from stepcert_numerics.covariance.noiseless import Noiseless
 
 DENSE_DIMENSION = 32  # up to here, factorising a matrix of order d(d + 1)/2 beats iterating
+_TABULATED_DIMENSION = 80
 
 
 class Dynamics:
     def __init__(self, A: Array, noise: Noise) -> None:
         self.A, self.noise, self.d = A, noise, len(A)
-        self.is_small = self.d <= DENSE_DIMENSION
+        self.is_small = self.is_tabulated = self.d <= DENSE_DIMENSION
+
+    def expect_many_solves(self) -> None:
+        """From now on apply the noise as one matrix, if a pass over the samples costs more than that."""
+        self.is_tabulated |= self.d <= _TABULATED_DIMENSION and self.noise.work > 3 * self.d**4
 
     @cached_property
     def entry_sizes(self) -> Array:
@@ -41,7 +46,7 @@ class Dynamics:
 
     def spread(self, X: Array) -> Array:
         """E[ΞXΞᵀ]; a small model takes a stack of matrices too."""
-        if self.is_small:
+        if self.is_tabulated:
             return unpack(pack(X) @ self.packed_noise.T)
         return symmetric_part(self.noise.spread(X))
 

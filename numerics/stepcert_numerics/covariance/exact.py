@@ -1,15 +1,14 @@
 """Equation (18) for a small model without rounding: in fractions, or in decimals of hundreds of digits."""
 
-from dataclasses import dataclass
 from decimal import Decimal, localcontext
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from stepcert_numerics.covariance.laws import Law
 from stepcert_numerics.covariance.matrices import Array, eliminate, pack, packed_left_side, unpack
+from stepcert_numerics.covariance.results import Exact
 from stepcert_theory.errors import InputError
 
 MAX_EXACT_DIMENSION = 12
@@ -17,15 +16,22 @@ MAX_EXACT_WORK = 2_000_000  # products of fractions, in building the equation
 _MOST_BIT_WORK = 3e13  # about ten seconds of elimination
 
 
-@dataclass(frozen=True, eq=False)
-class Exact:
-    """Arrays of `fractions.Fraction`."""
+def is_small(d: int, numbers: int) -> bool:
+    return d <= MAX_EXACT_DIMENSION and numbers * (d**2 + 20) <= MAX_EXACT_WORK
 
-    eta: Fraction
-    theta_star: Array
-    sigma_star: Array
-    stationary_covariance: Array
-    long_run_covariance: Array
+
+def require_few_digits(entries: Array, unknowns: int) -> None:
+    bits = max(entry.numerator.bit_length() + entry.denominator.bit_length() for entry in entries.flat)
+    if unknowns**5 * bits**2 > _MOST_BIT_WORK:
+        raise InputError(
+            "the exact solution would have tens of thousands of digits; "
+            "round the entries to short decimals, or use floating point"
+        )
+
+
+def simple_fraction_near(number: float) -> Fraction | None:
+    guesses = (Fraction(number).limit_denominator(10**k) for k in range(1, 9))
+    return next((guess for guess in guesses if abs(guess - number) <= 1e-12 * number), None)
 
 
 class ExactEquation:
@@ -37,12 +43,7 @@ class ExactEquation:
 
     def _matrix(self, eta: Fraction) -> Array:
         matrix: Array = self._L - eta * self._Q
-        bits = max(entry.numerator.bit_length() + entry.denominator.bit_length() for entry in matrix.flat)
-        if len(matrix) ** 5 * bits**2 > _MOST_BIT_WORK:
-            raise InputError(
-                "the exact solution would have tens of thousands of digits; "
-                "round the entries to short decimals, or use floating point"
-            )
+        require_few_digits(matrix, len(matrix))
         return matrix
 
     def solve(self, eta: Fraction) -> Exact | None:
@@ -52,18 +53,16 @@ class ExactEquation:
         if solution is None:
             return None
         Sigma = law.A_inverse @ (law.sigma_star + unpack(self._noise @ pack(solution))) @ law.A_inverse.T
-        return Exact(eta, law.theta_star.copy(), law.sigma_star.copy(), solution, Sigma)
+        return Exact(
+            eta, law.theta_star.copy(), law.sigma_star.copy(), solution, Sigma, law.theta_star.copy()
+        )
 
-    def rational_limit(self, rounded: float) -> Fraction | None:
-        """The simple fraction within rounding of the limit, if equation (18) is singular there."""
-        for guess in (Fraction(rounded).limit_denominator(10**k) for k in range(1, 9)):
-            if abs(guess - rounded) <= 1e-12 * rounded:
-                try:
-                    eliminate(self._matrix(guess), pack(self.law.sigma_star))
-                except np.linalg.LinAlgError:
-                    return guess
-                break
-        return None
+    def is_singular(self, eta: Fraction) -> bool:
+        try:
+            eliminate(self._matrix(eta), pack(self.law.sigma_star))
+        except np.linalg.LinAlgError:
+            return True
+        return False
 
     @cached_property
     def _digits(self) -> int:
@@ -98,9 +97,12 @@ def _solve_if_stable(matrix: Array, C: Array) -> Array | None:
         witness, solution = unpack(eliminate(matrix, pack(np.stack([np.eye(len(C), dtype=object), C])).T).T)
     except np.linalg.LinAlgError:
         return None
-    rest: Any = witness
+    return np.asarray(solution) if is_exactly_positive_definite(witness) else None
+
+
+def is_exactly_positive_definite(rest: Array) -> bool:
     while len(rest):
         if rest[0, 0] <= 0:
-            return None
+            return False
         rest = rest[1:, 1:] - np.outer(rest[1:, 0], rest[0, 1:] / rest[0, 0])
-    return np.asarray(solution)
+    return True

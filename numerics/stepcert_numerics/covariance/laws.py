@@ -5,9 +5,11 @@ be dependent. The constructors use arithmetic alone, and so run on fractions as 
 """
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from stepcert_numerics.chains import stationary_law
 from stepcert_numerics.covariance.dynamics import DENSE_DIMENSION
 from stepcert_numerics.covariance.inputs import checked_inverse, require_independent_columns
 from stepcert_numerics.covariance.matrices import EPSILON, Array, symmetric_part
@@ -27,10 +29,24 @@ class Law:
     theta_star: Array
     sigma_star: Array
     noise: Noise
+    loss: str | None = None
+    ridge: Any = 0
+    is_linear = True
+    """If not, the law is that of the scheme linearised at θ*."""
+    has_one_solution = True
+    """If not, no step is stable, and θ* is one solution of many, or the nearest to one."""
 
-    def coupling(self, m: Array) -> Array:
+    @cached_property
+    def longest_advised_step(self) -> float:
+        return np.inf
+
+    def stationary_bias(self, Lambda: Array) -> Array:
+        """Eθ − θ* when the samples are independent."""
+        return np.zeros_like(self.theta_star)
+
+    def coupling(self, m: Array, tabulated: bool = False) -> Array:
         """The symmetric part of E[Ξmwᵀ], for a vector m or a stack. It drops out at stationarity."""
-        if len(self.A) > DENSE_DIMENSION:
+        if len(self.A) > DENSE_DIMENSION and not tabulated:
             return symmetric_part(self._coupling(m))
         return np.tensordot(m, self._coupling_tensor, 1)
 
@@ -104,6 +120,17 @@ class Samples(Law):
         return error
 
 
+class ChainSamples(Samples):
+    """The index k follows the chain P. As a law of one sample, it has the chain's stationary weights."""
+
+    def __init__(self, matrices: Array, vectors: Array, P: Array) -> None:
+        P = P / P.sum(axis=1)[:, None]
+        pi = stationary_law(P, "give the samples of one class")
+        kept = np.flatnonzero(pi)
+        self.P = P[np.ix_(kept, kept)]
+        super().__init__(matrices[kept], vectors[kept], pi[kept])
+
+
 class Moments(Law):
     """Ξ = Σₖ zₖFₖ with uncorrelated zₖ of unit variance, and w uncorrelated with them."""
 
@@ -116,6 +143,8 @@ class Moments(Law):
 class GaussianRegression(Law):
     """Aₜ = xxᵀ and bₜ = xy, with x ~ N(0, H) and y = xᵀθ* + an independent error."""
 
+    loss = "squared"
+
     def __init__(self, H: Array, noise_variance: Array, theta_star: Array) -> None:
         self.A, self.noise_variance, self.theta_star = H, noise_variance.item(), theta_star
         self.A_inverse = checked_inverse(H, abs(H))
@@ -125,6 +154,8 @@ class GaussianRegression(Law):
 
 class Rows(Law):
     """Least squares on a table: (Aₜ, bₜ) = (xₖxₖᵀ, xₖyₖ) with probability weightₖ."""
+
+    loss = "squared"
 
     def __init__(self, X: Array, y: Array, weights: Array, *, names: tuple[str, ...]) -> None:
         self.X, self.y, self.weights = X, y, weights / weights.sum()

@@ -89,6 +89,15 @@ def packed_map(left: Array, right: Array) -> Array:
     return matrix
 
 
+def packed_lyapunov(A: Array) -> Array:
+    """The matrix of M ↦ AM + MAᵀ on packed M."""
+    (i, j), places = upper(len(A)), _packed_places(len(A))[1]
+    matrix, rows = np.zeros((len(i), len(i)), A.dtype), np.arange(len(i))[:, None]
+    matrix[rows, places[j]] = A[i]
+    matrix[rows, places[i]] += A[j]
+    return matrix
+
+
 def packed_left_side(A: Array, eta: Any, packed_noise: Array) -> Array:
     """The matrix of M ↦ AM + MAᵀ − ηAMAᵀ − ηE[ΞMΞᵀ] on packed M."""
     identity = np.eye(len(A), dtype=A.dtype)

@@ -2,26 +2,26 @@
 
 import warnings
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from copy import copy
 from fractions import Fraction
-from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy.linalg import LinAlgWarning
 
-from stepcert_numerics.arrays import fraction
-from stepcert_numerics.covariance import building, inputs, stability
-from stepcert_numerics.covariance.average import Average, average
-from stepcert_numerics.covariance.comparison import Simulated, simulate_covariances
-from stepcert_numerics.covariance.contraction import Contraction, contraction
+from stepcert_numerics.arrays import choice, fraction
+from stepcert_numerics.chains import SAMPLINGS
+from stepcert_numerics.covariance import building, inputs, losses
+from stepcert_numerics.covariance.contraction import Contraction
 from stepcert_numerics.covariance.dynamics import Dynamics
-from stepcert_numerics.covariance.exact import MAX_EXACT_DIMENSION, MAX_EXACT_WORK, Exact, ExactEquation
-from stepcert_numerics.covariance.matrices import Array, after_steps
-from stepcert_numerics.covariance.solvers import solver
-from stepcert_numerics.covariance.stability import CONFIRMED_DIGITS, Limit
-from stepcert_numerics.covariance.stationary import Solution, Stationary
-from stepcert_numerics.threads import one_blas_thread
+from stepcert_numerics.covariance.exact import simple_fraction_near
+from stepcert_numerics.covariance.laws import Rows
+from stepcert_numerics.covariance.matrices import Array
+from stepcert_numerics.covariance.results import Average, Exact, Simulated, Stationary
+from stepcert_numerics.covariance.sampling import Independent, Sampling
+from stepcert_numerics.covariance.stability import CONFIRMED_DIGITS, Limit, why_no_step_is_stable
+from stepcert_numerics.covariance.transitions import Transitions
 from stepcert_theory.errors import InputError, UnstableStepError, checked_count
 
 if TYPE_CHECKING:
@@ -30,34 +30,59 @@ if TYPE_CHECKING:
 Step = float | Fraction | str
 Numbers = Any  # arrays or nested lists of floats, fractions or strings such as "1/3"
 _FEW_DIGITS = 3
-_WORK_FOR_THREADS = 2e8
 _MOST_STEPS = 10**18
+_OUR_CALLERS = (str(Path(__file__).parent), str(Path(np.__file__).parent))  # a warning points past these
+
+
+class SamplingWarning(UserWarning):
+    """A figure of a TD model is for independent draws, though the model does not say how it is sampled."""
 
 
 class LinearSA:
-    """Linear stochastic approximation θₜ = θₜ₋₁ − η(Aₜθₜ₋₁ − bₜ), with (Aₜ, bₜ) independent over time.
+    """Linear stochastic approximation θₜ = θₜ₋₁ − η(Aₜθₜ₋₁ − bₜ). Build one with a `from_` method.
 
-    With A = EAₜ, Ξ = Aₜ − A, θ* = A⁻¹Ebₜ and Σ* = cov(Aₜθ* − bₜ), the stationary covariance solves
+    Let A = EAₜ, Ξ = Aₜ − A, θ* = A⁻¹Ebₜ and Σ* = cov(Aₜθ* − bₜ). If the samples (Aₜ, bₜ) are independent over
+    time, the stationary mean is θ*, the stationary covariance solves
 
         AΛ + ΛAᵀ − ηAΛAᵀ − ηE[ΞΛΞᵀ] = ηΣ*,                                              (18)
 
-    and the long-run covariance is Σ = A⁻¹(Σ* + E[ΞΛΞᵀ])A⁻ᵀ. Build one with a `from_` method.
+    and the long-run covariance is Σ = A⁻¹(Σ* + E[ΞΛΞᵀ])A⁻ᵀ. Samples that follow a Markov chain change
+    all three, and the limit on the step.
     """
 
-    def __init__(self, recipe: building.Recipe) -> None:
+    def __init__(self, recipe: building.Recipe, sampling: str | None = "independent") -> None:
         self._recipe = recipe
         self.law = recipe.law()
         self.names = recipe.names
         self._dynamics = Dynamics(self.law.A, self.law.noise)
-        self._latest: Solution | None = None
+        self._samplings = self._ways_to_sample(sampling)
+
+    def _ways_to_sample(self, sampling: str | None) -> list[Sampling]:
+        """The first gives the figures, and a step must be stable for all."""
+        parts = self._recipe, self.law, self._dynamics
+        if sampling == "independent":
+            return [Independent(*parts)]
+        if isinstance(self.law, Transitions) and not self.law.has_trajectory:
+            if sampling is None:
+                return [Independent(*parts)]
+            raise InputError(
+                "no trajectory of P visits the states as state_weights says; leave them out (episodes take "
+                '`restart`), or say sampling = "independent"'
+            )
+        from stepcert_numerics.covariance.markov.sampling import Markov
+
+        return [Markov(*parts)] if sampling else [Independent(*parts), Markov(*parts)]
 
     @classmethod
-    def from_samples(cls, A: Numbers, b: Numbers, weights: Numbers = None) -> Self:
-        """(Aₜ, bₜ) is (A[k], b[k]) with probability proportional to weights[k].
+    def from_samples(
+        cls, A: Numbers, b: Numbers, weights: Numbers = None, *, transitions: Numbers = None
+    ) -> Self:
+        """(Aₜ, bₜ) is (A[k], b[k]), with k drawn by `weights`, or else following the chain `transitions`.
 
-        A is k×d×d, or d×d if it is not random; b is k×d.
+        A is k×d×d, or d×d if it is not random; b is k×d. A chain starts in its stationary law.
         """
-        return cls(building.samples(A, b, weights))
+        sampling = "independent" if transitions is None else "markov"
+        return cls(building.samples(A, b, weights, transitions), sampling)
 
     @classmethod
     def from_moments(
@@ -85,9 +110,15 @@ class LinearSA:
         *,
         intercept: bool = False,
         names: Sequence[str] | None = None,
+        loss: str = "squared",
+        ridge: Step = 0,
     ) -> Self:
-        """SGD on (y − xᵀθ)²/2, with one row a step, drawn with replacement. An intercept comes first."""
-        return cls(building.table(X, y, weights, intercept, names))
+        """SGD on a `loss` plus ridge·‖θ‖²/2, with one row a step, drawn with replacement.
+
+        The loss is "squared", (y − xᵀθ)²/2, or else "logistic" or "poisson"; those two are linearised at
+        their optimum, so that every result is local. An intercept comes first, and is penalised too.
+        """
+        return cls(building.table(X, y, weights, intercept, names, loss, ridge))
 
     @classmethod
     def from_td(
@@ -98,12 +129,43 @@ class LinearSA:
         features: Numbers = None,
         *,
         state_weights: Numbers = None,
+        sampling: str | None = None,
+        restart: Numbers = None,
     ) -> Self:
-        """TD(0) with independent samples: s from the stationary law or `state_weights`, then s′ from P[s].
+        """TD(0). `rewards` is r(s) or r(s, s′). `features` has one row a state; without it TD is tabular.
 
-        `rewards` is r(s) or r(s, s′). `features` has one row a state; without it the method is tabular.
+        `sampling` is "markov", along one trajectory, or "independent": s from the stationary law or
+        `state_weights`, then s′ from P[s]. If it is left out, a step counts as stable only if it is so for
+        both, and other figures are for independent draws, with a warning. With `restart`, a state or a law,
+        a state that is never left ends an episode, and the next begins there.
         """
-        return cls(building.td(P, rewards, gamma, features, state_weights))
+        stated = None if sampling is None else choice("sampling", sampling, SAMPLINGS)
+        return cls(building.td(P, rewards, gamma, features, state_weights, restart), stated)
+
+    @property
+    def sampling(self) -> str | None:
+        """Either "independent" or "markov"; None for a TD model that leaves it open."""
+        return self._samplings[0].name if len(self._samplings) == 1 else None
+
+    def by_sampling(self) -> dict[str, Self]:
+        """The model under each sampling that it allows."""
+        models = {sampling.name: copy(self) for sampling in self._samplings}
+        for model, sampling in zip(models.values(), self._samplings, strict=True):
+            model._samplings = [sampling]
+        return models
+
+    @property
+    def loss(self) -> str | None:
+        return self.law.loss
+
+    @property
+    def is_table(self) -> bool:
+        return isinstance(self.law, Rows | losses.PenalisedRows)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the results are those of SGD linearised at θ*."""
+        return not self.law.is_linear
 
     @property
     def d(self) -> int:
@@ -128,105 +190,122 @@ class LinearSA:
         """E[ΞMΞᵀ], for symmetric M."""
         return self._dynamics.spread(np.asarray(M, float))
 
-    def _threads(self) -> AbstractContextManager[object]:
-        """An iteration of many short products is faster on one thread."""
-        is_short = not self._dynamics.is_small and self.law.noise.work + 4 * self.d**3 < _WORK_FOR_THREADS
-        return one_blas_thread() if is_short else nullcontext()
+    def constants(self) -> losses.Constants:
+        """The constants m and L of a table's loss: those that hold everywhere, and those at θ*."""
+        if not isinstance(self.law, Rows | losses.PenalisedRows):
+            raise InputError("the constants m and L are those of a loss on a table; use `from_table`")
+        return losses.constants(self.law, self.law.X, self.law.weights)
 
-    @cached_property
+    @property
+    def _strictest(self) -> Sampling:
+        return min(self._samplings, key=lambda sampling: sampling.limit.step)
+
+    @property
     def limit(self) -> Limit:
         """`max_step` with the number of digits that were confirmed."""
-        with np.errstate(all="ignore"), self._threads():
-            limit = stability.step_limit(self._dynamics)
-        if limit.trusted_digits < CONFIRMED_DIGITS and self.d <= 8 and self._exact_work <= MAX_EXACT_WORK:
-            return Limit(self._exact.limit(limit.step or 1 / abs(self.law.A).max()), CONFIRMED_DIGITS)
-        return limit
+        return self._strictest.limit
 
     def max_step(self) -> float:
-        """Second moments stay bounded for the steps below this, and no others; 0 if none is stable."""
+        """The first step at which second moments no longer stay bounded; 0 if no short step is stable."""
         _warn_if_rough("the limit", self.limit.trusted_digits)
         return self.limit.step
 
     @np.errstate(all="ignore")
     def is_stable(self, eta: Step) -> bool:
         step = inputs.step_size(eta)
-        return self._decided(
-            step, stability.certified_stability(self._dynamics, step, solver(self._dynamics, step))
-        )
-
-    def _decided(self, eta: float, certified: bool | None) -> bool:
-        """A certificate settles stability without the limit, which costs more."""
-        return eta < self.limit.step * (1 - 1e-12) if certified is None else certified
+        return all(sampling.is_stable(step) for sampling in self._samplings)
 
     def refusal(self, eta: Step | None = None) -> UnstableStepError:
         """The error that an unstable step gets."""
-        limit, digits = self.limit.step, self.limit.trusted_digits
+        limit, digits, is_markov = (
+            self.limit.step,
+            self.limit.trusted_digits,
+            self._strictest.name == "markov",
+        )
         if limit == 0:
-            reason = stability.why_no_step_is_stable(self._dynamics)
+            why = why_no_step_is_stable(self._dynamics, sign_is_given=not isinstance(self.law, Transitions))
+            reason = f"no {'short ' if is_markov else ''}step size is stable: {why}"
+        elif is_markov:
+            reason = (
+                f"eta = {eta} is unstable when the samples follow the chain: second moments stay bounded for "
+                f"eta < {limit:.10g}; take a smaller step"
+            )
         else:
             reason = (
-                f"eta = {eta} is unstable: second moments stay bounded only for eta < {limit:.10g}; "
-                "take a smaller step"
+                f"eta = {eta} is unstable: second moments {'near θ* ' if self.is_local else ''}stay "
+                f"bounded only for eta < {limit:.10g}; take a smaller step"
             )
         if digits < CONFIRMED_DIGITS:
             reason += f" (the model is so sensitive to rounding that only {digits} digits are confirmed)"
         return UnstableStepError(reason, limit)
 
+    def _figures(self) -> Sampling:
+        if self.sampling is None:
+            message = (
+                "this figure is for transitions drawn independently, and differs along a trajectory; "
+                'give from_td sampling="markov" or sampling="independent"'
+            )
+            warnings.warn(message, SamplingWarning, skip_file_prefixes=_OUR_CALLERS)
+        return self._samplings[0]
+
     @np.errstate(all="ignore")
-    def _solution(self, eta: Step) -> Solution:
-        step, solution = inputs.step_size(eta), self._latest
-        if solution is None or solution.eta != step:
-            if "limit" in vars(self) and self.limit.rules_out(step):  # solving past it is slow
-                raise self.refusal(eta)
-            with self._threads():
-                solution = Solution(self.law, self._dynamics, step)
-                if not self._decided(step, solution.certified_stability()):
-                    raise self.refusal(eta)
-            solution.require_solved()
-            self._latest = solution
-        return solution
+    def require_stable(self, eta: Step) -> float:
+        """The step as a float, or else `refusal`."""
+        step = inputs.step_size(eta)
+        if not all(sampling.is_stable(step, to_solve=True) for sampling in self._samplings):
+            raise self.refusal(eta)
+        return step
 
     @np.errstate(all="ignore")
     def solve(self, eta: Step) -> Stationary:
-        """Λ and Σ, with the residual and the number of digits to trust. An unstable step is refused."""
-        with self._threads():
-            return self._solution(eta).stationary()
+        """The mean, Λ and Σ, with the residual and the digits to trust. An unstable step is refused."""
+        step = self.require_stable(eta)
+        return self._figures().stationary(step)
 
-    def _trusted_solution(self, eta: Step) -> Solution:
+    @np.errstate(all="ignore")
+    def _trusted(self, eta: Step) -> Stationary:
         """For the methods that return a bare matrix, which cannot say how far to trust it."""
-        solution = self._solution(eta)
-        _warn_if_rough("the covariance", solution.trusted_digits(enough=_FEW_DIGITS), stacklevel=4)
+        step = self.require_stable(eta)
+        solution = self._figures().stationary(step, _FEW_DIGITS)
+        _warn_if_rough("the covariance", solution.trusted_digits)
         return solution
+
+    def stationary_mean(self, eta: Step) -> Array:
+        """The mean of one iterate in the stationary law. A chain or a curved loss moves it off θ*."""
+        return self.solve(eta).stationary_mean
 
     def stationary_covariance(self, eta: Step) -> Array:
         """Λ, the covariance of one iterate in the stationary law."""
-        return self._trusted_solution(eta).Lambda
+        return self._trusted(eta).stationary_covariance
 
     def long_run_covariance(self, eta: Step) -> Array:
         """Σ, the limit of n·cov(θ̄ₙ)."""
-        return self._trusted_solution(eta).Sigma.copy()
+        return self._trusted(eta).long_run_covariance
 
     def lag_covariance(self, eta: Step, lag: int) -> Array:
-        """cov(θ₀, θ_lag) = E[(θ₀ − θ*)(θ_lag − θ*)ᵀ] = Λ((I − ηA)ᵀ)^lag; a negative lag transposes it."""
+        """cov(θ₀, θ_lag), which is Λ((I − ηA)ᵀ)^lag for independent samples; a negative lag transposes it."""
         lag = checked_count("lag", lag, -_MOST_STEPS, _MOST_STEPS)
-        solution = self._trusted_solution(eta)
-        later = after_steps(-solution.eta * self.law.A, abs(lag), solution.Lambda)
+        later = self._samplings[0].lag_covariance(self._trusted(eta).eta, abs(lag))
         return later if lag < 0 else later.T
 
     @np.errstate(all="ignore")
     def contraction(self, eta: Step) -> Contraction:
         """The mean-square rate at which coupled runs meet, and a norm in which each step has it."""
-        return contraction(self._dynamics, self._solution(eta).eta)
+        step = self.require_stable(eta)
+        return self._figures().contraction(step)
 
     @np.errstate(all="ignore")
     def average(self, eta: Step, n: int, start: Numbers = None) -> Average:
-        """The exact bias and covariance of (θ₁ + … + θₙ)/n, from θ₀ = start (0 by default)."""
-        n, offset = checked_count("n", n, 1, _MOST_STEPS), self._offset(start)
-        return average(self._solution(eta), n, offset)
+        """The bias and covariance of (θ₁ + … + θₙ)/n, from θ₀ = start (0 by default)."""
+        n, offset, step = checked_count("n", n, 1, _MOST_STEPS), self._offset(start), self.require_stable(eta)
+        return self._figures().average(step, n, offset)
 
     @np.errstate(all="ignore")
     def best_step(self, n: int, start: Numbers = None) -> float:
-        """The step, to about 1%, at which `average(eta, n, start)` has the least mean squared error."""
+        """The step, to about 1%, at which `average(eta, n, start)` has the least mean squared error.
+
+        If the sampling is left open, it is the larger of the two errors that is made least.
+        """
         from stepcert_numerics.covariance.tuning import best_step
 
         n, offset = checked_count("n", n, 1, _MOST_STEPS), self._offset(start)
@@ -236,7 +315,16 @@ class LinearSA:
             raise InputError(
                 "the start is θ* already, so the shorter the step the better; give another start"
             )
-        return best_step(self.law.A, self._solution, self.limit.step, n, offset)
+
+        def error(eta: float) -> float:
+            if not all(sampling.is_stable(eta, to_solve=True) for sampling in self._samplings):
+                return np.inf
+            return max(s.average(eta, n, offset, rough=True).mean_squared_error for s in self._samplings)
+
+        def least_error(eta: float) -> float:
+            return max(sampling.least_error(eta, n, offset) for sampling in self._samplings)
+
+        return best_step(error, least_error, min(self.limit.step, self.law.longest_advised_step))
 
     def _offset(self, start: Numbers) -> Array:
         if start is None:
@@ -245,47 +333,43 @@ class LinearSA:
         offset: Array = point - self.law.theta_star
         return offset
 
+    @np.errstate(all="ignore")
     def simulate(self, eta: Step, *, replications: int = 64, seed: int = 0) -> Simulated:
-        """Λ and Σ from runs of the recursion itself, with standard errors. Moments get Gaussian noise."""
+        """The mean, Λ and Σ from runs of the method, with standard errors. Moments get Gaussian noise."""
         replications = checked_count("replications", replications, 2, 10**6)
-        seed = checked_count("the seed", seed, 0)
-        step, eigenvalues = self._solution(eta).eta, self._dynamics.noiseless.eigenvalues
-        return simulate_covariances(self.law, step, self.limit.step, eigenvalues, replications, seed)
+        seed, step = checked_count("the seed", seed, 0), self.require_stable(eta)
+        return self._figures().simulate(step, replications, seed)
 
     def plot(self, eta: Step | None = None) -> Figure:
         """A Matplotlib figure of the variances against the step, up to the limit, with `eta` marked."""
         from stepcert_numerics.covariance.plot import variance_figure
 
+        if not self.max_step():
+            raise self.refusal()
+        solvers = {name: model.solve for name, model in self.by_sampling().items()}
         marked = None if eta is None else inputs.step_size(eta)
-        return variance_figure(self.solve, self.max_step(), self.names, marked)
-
-    @property
-    def _exact_work(self) -> int:
-        return sum(array.size for array in self._recipe.arrays) * (self.d**2 + 20)
-
-    @cached_property
-    def _exact(self) -> ExactEquation:
-        if self.d > MAX_EXACT_DIMENSION or self._exact_work > MAX_EXACT_WORK:
-            raise InputError(
-                f"exact results need a small model: d ≤ {MAX_EXACT_DIMENSION}, and at most "
-                f"{MAX_EXACT_WORK // (self.d**2 + 20):,} numbers at d = {self.d}; use floating point"
-            )
-        return ExactEquation(self._recipe.law(exact=True))
+        is_quick = self._dynamics.is_small and (self.sampling == "independent" or self._recipe.size < 1000)
+        return variance_figure(solvers, self.limit.step, self.names, marked, 48 if is_quick else 14)
 
     def exact(self, eta: Step) -> Exact:
-        """θ*, Σ*, Λ and Σ in fractions, with stability decided exactly. The float 0.1 is read as 1/10."""
+        """θ*, Σ*, the mean, Λ and Σ in fractions, with stability decided exactly. 0.1 is read as 1/10."""
         inputs.step_size(eta)
-        solution = self._exact.solve(fraction(eta))
-        if solution is None:
+        solutions = [sampling.exact(fraction(eta)) for sampling in self._samplings]
+        if solutions[0] is None or None in solutions:
             raise self.refusal(eta)
-        return solution
+        self._figures()
+        return solutions[0]
 
     def exact_max_step(self) -> Fraction | None:
         """The limit as a fraction, or None if it is not a simple one; most limits are irrational."""
-        return self._exact.rational_limit(self.limit.step) if self.limit.step else Fraction(0)
+        if not self.limit.step:
+            return Fraction(0)
+        _ = self._strictest.exact_law  # refuses a model that has no fractions
+        guess = simple_fraction_near(self.limit.step)
+        return guess if guess is not None and self._strictest.is_singular(guess) else None
 
 
-def _warn_if_rough(what: str, digits: int, stacklevel: int = 3) -> None:
+def _warn_if_rough(what: str, digits: int) -> None:
     if digits < _FEW_DIGITS:
         message = f"rounding leaves only {digits} trusted digits in {what}; a small model has `exact`"
-        warnings.warn(message, LinAlgWarning, stacklevel)
+        warnings.warn(message, LinAlgWarning, skip_file_prefixes=_OUR_CALLERS)

@@ -68,7 +68,7 @@ class KrylovSolver:
             return x - self._eta * pack(self._noiseless(spread)) / units
 
         units = pack(np.outer(scale, scale))
-        return unpack(_gmres(apply, pack(first) / units, tolerance, self._restart) * units)
+        return unpack(gmres(apply, pack(first) / units, tolerance, self._restart) * units)
 
     def __call__(self, C: Array, tolerance: float = EPSILON) -> Array:
         if self._last_resort is None:
@@ -114,7 +114,7 @@ class KrylovSolver:
         return units
 
 
-def _gmres(apply: Map, b: Array, tolerance: float, most_steps: int) -> Array:
+def gmres(apply: Map, b: Array, tolerance: float, most_steps: int) -> Array:
     """One cycle of GMRES. SciPy's orthogonalises a vector at a time, which costs as much as `apply` here."""
     size = linalg.blas.dnrm2(b)
     if not 0 < size < np.inf:
@@ -124,12 +124,16 @@ def _gmres(apply: Map, b: Array, tolerance: float, most_steps: int) -> Array:
     null = np.ones(most_steps + 1)
     basis[0] = b / size
     for k in range(1, most_steps + 1):
-        v, column = apply(basis[k - 1]), H[:, k - 1]
+        # A preconditioned map is near I. With that part known, one pass mostly leaves v orthogonal.
+        v, column = apply(basis[k - 1]) - basis[k - 1], H[:, k - 1]
+        column[k - 1], column[k] = 1, linalg.blas.dnrm2(v)
         for _ in range(2):
-            overlaps = basis[:k] @ v
+            overlaps, before = basis[:k] @ v, column[k]
             v -= overlaps @ basis[:k]
             column[:k] += overlaps
-        column[k] = linalg.blas.dnrm2(v)
+            column[k] = linalg.blas.dnrm2(v)
+            if column[k] > before / 2:
+                break
         basis[k], null[k] = v / column[k], -(null[:k] @ column[:k]) / column[k]
         if not linalg.blas.dnrm2(null[: k + 1]) * tolerance < 1:
             break

@@ -28,7 +28,10 @@ class Limit:
 
 
 def step_limit(dynamics: Dynamics) -> Limit:
-    limits = [_block_limit(block) for _, block in dynamics.blocks]
+    return least_limit([_block_limit(block) for _, block in dynamics.blocks])
+
+
+def least_limit(limits: list[Limit]) -> Limit:
     step = min(limit.step for limit in limits)
     rivals = [limit for limit in limits if limit.step * (1 - 10.0**-limit.trusted_digits) <= step]
     return Limit(step, min(limit.trusted_digits for limit in rivals))
@@ -111,11 +114,14 @@ def stability_shown_by(X: Array, least_left_side: Array) -> bool | None:
     return None if is_positive_definite(X + doubt) else False
 
 
-def certificate(dynamics: Dynamics, eta: float, solve: Solver) -> Array:
-    """A rough solution for a positive diagonal right side, in the units of the model."""
+def certificate_forcing(dynamics: Dynamics, eta: float) -> Array:
+    """A positive diagonal right side, in the units of the model."""
     rates = np.maximum(abs(dynamics.A.diagonal()), eta * dynamics.entry_sizes.diagonal() ** 2)
-    C = np.diag(np.where(rates > 0, rates, abs(dynamics.A).max()) * dynamics.scale**2)
-    return solve(C, 0.1 / dynamics.d)
+    return np.diag(np.where(rates > 0, rates, abs(dynamics.A).max()) * dynamics.scale**2)
+
+
+def certificate(dynamics: Dynamics, eta: float, solve: Solver) -> Array:
+    return solve(certificate_forcing(dynamics, eta), 0.1 / dynamics.d)
 
 
 def certified_stability(dynamics: Dynamics, eta: float, solve: Solver) -> bool | None:
@@ -123,14 +129,13 @@ def certified_stability(dynamics: Dynamics, eta: float, solve: Solver) -> bool |
     return stability_shown_by(X, dynamics.left_side(X, eta) - _rounding(dynamics, X, eta))
 
 
-def why_no_step_is_stable(dynamics: Dynamics) -> str:
+def why_no_step_is_stable(dynamics: Dynamics, *, sign_is_given: bool) -> str:
+    """`sign_is_given` if the user wrote A down, and so may have meant −A."""
     eigenvalues = np.concatenate([block.noiseless.eigenvalues for _, block in dynamics.blocks])
-    worst = eigenvalues[np.argmin(eigenvalues.real / np.maximum(abs(eigenvalues), 1e-300))]
+    sizes = np.maximum(abs(eigenvalues), 1e-300 + 1e-6 * abs(eigenvalues).max())
+    worst = eigenvalues[np.lexsort([eigenvalues.real, eigenvalues.real / sizes])[0]]
     value = f"{worst.real:.6g} ± {abs(worst.imag):.6g}i" if worst.imag else f"{worst.real:.6g}"
-    reason = (
-        "no step size is stable: the update θ − η(Aθ − b) needs Re λ(A) > 0 for every eigenvalue, "
-        f"but A has λ = {value}"
-    )
-    if _noiseless_limit(-eigenvalues) > 0:
+    reason = f"the update θ − η(Aθ − b) needs Re λ(A) > 0 for every eigenvalue, but A has λ = {value}"
+    if sign_is_given and _noiseless_limit(-eigenvalues) > 0:
         return f"{reason}. A is Hurwitz in the sign of control theory, so −A (and −b) may be meant"
     return reason

@@ -4,7 +4,6 @@ At a stable step the inverse of L − ηQ keeps order: if ±E ⪯ D for all that
 lies between ∓ the solution for D. So one more solve bounds it, and none is needed if D ⪯ cΣ* for a small c.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,24 +12,10 @@ from scipy import linalg
 from stepcert_numerics.covariance.dynamics import Dynamics
 from stepcert_numerics.covariance.laws import Law
 from stepcert_numerics.covariance.matrices import EPSILON, Array, dominating_diagonal, symmetric_part
+from stepcert_numerics.covariance.results import Stationary
 from stepcert_numerics.covariance.solvers import solver
 from stepcert_numerics.covariance.stability import certified_stability, stability_shown_by
 from stepcert_theory.errors import InputError
-
-
-@dataclass(frozen=True, eq=False)
-class Stationary:
-    """Λ and Σ at one step size, and how far to trust them."""
-
-    eta: float
-    stationary_covariance: Array
-    long_run_covariance: Array
-    residual: float
-    """The Frobenius norm of AΛ + ΛAᵀ − ηE[AₜΛAₜᵀ] − ηΣ*."""
-    backward_error: float
-    """The residual, over the norm of the same sum with every product taken positive."""
-    trusted_digits: int
-    """Entry (i, j) of Λ is within 10^−digits·√(ΛᵢᵢΛⱼⱼ) of the truth, and likewise for Σ."""
 
 
 class Solution:
@@ -48,6 +33,10 @@ class Solution:
     @property
     def Lambda(self) -> Array:
         return self.eta * self.X
+
+    @cached_property
+    def bias(self) -> Array:
+        return self.law.stationary_bias(self.Lambda)
 
     def _long_run(self, innovation: Array) -> Array:
         return symmetric_part(self.law.A_inverse @ innovation @ self.law.A_inverse.T)
@@ -117,14 +106,16 @@ class Solution:
         error = self._quick_error if 0 <= self._quick_error <= 10.0**-enough else self._sharp_error
         return int(-np.log10(min(max(error, 1e-15), 1.0)))
 
-    def stationary(self) -> Stationary:
+    def stationary(self, enough_digits: int) -> Stationary:
         return Stationary(
             eta=self.eta,
             stationary_covariance=self.Lambda,
             long_run_covariance=self.Sigma.copy(),
             residual=self.eta * _norm(self._residual),
             backward_error=self._backward_error,
-            trusted_digits=self.trusted_digits(enough=13),
+            trusted_digits=self.trusted_digits(enough_digits),
+            stationary_mean=self.law.theta_star + self.bias,
+            stationary_bias=self.bias.copy(),
         )
 
 

@@ -1,4 +1,4 @@
-"""TD(0) with linear features on a finite chain, with each transition s → s′ drawn afresh.
+"""TD(0) with linear features on a finite chain: the law of a transition s → s′, and a trajectory's moves.
 
 Here Aₜ = φ(s)(φ(s) − γφ(s′))ᵀ and bₜ = r(s, s′)φ(s). Sums over s′ are taken first, so no array has a row for
 each transition.
@@ -10,11 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from stepcert_numerics.chains import restarted, stationary_law
 from stepcert_numerics.covariance.inputs import checked_inverse, require_independent_columns
 from stepcert_numerics.covariance.laws import Law
-from stepcert_numerics.covariance.matrices import EPSILON, Array, packed_map, reachable, symmetric_part, upper
+from stepcert_numerics.covariance.matrices import EPSILON, Array, packed_map, symmetric_part, upper
 from stepcert_numerics.covariance.noise import Noise, weighted_products
 from stepcert_theory.errors import InputError
+
+
+def absorbing(P: Array) -> Array:
+    """Which states are never left."""
+    return np.asarray((P.diagonal() != 0) & (np.count_nonzero(P, axis=1) == 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +78,12 @@ class TransitionNoise:
 
 
 class Transitions(Law):
+    """s has the law `weights`, or if that is empty, the law of a long trajectory.
+
+    A state ends an episode if it is never left, has no features and is never drawn. After a move into it
+    comes a state from `restart`, or else from the law that makes `weights` the visits of episodes.
+    """
+
     def __init__(
         self,
         P: Array,
@@ -79,22 +91,40 @@ class Transitions(Law):
         gamma: Array,
         features: Array,
         weights: Array,
+        restart: Array,
         *,
         names: tuple[str, ...],
     ) -> None:
         self.P, self.rewards = P / P.sum(axis=1)[:, None], np.broadcast_to(rewards, P.shape)
-        self.gamma, self.features = gamma.item(), features
-        weights = weights if weights.size else stationary_distribution(self.P)
-        self.mu = weights / weights.sum()
+        self.gamma, self.features, self._restart = (
+            gamma.item(),
+            features,
+            restart if restart.size else 0 * P[0],
+        )
+        self._ends = absorbing(P) & (features == 0).all(axis=1)
+        self._has_weights = bool(weights.size)
+        if weights.size:
+            self.mu = weights / weights.sum()
+            self._ends &= weights == 0
+            self._restart = ((self.mu - self.mu @ self.P) * ~self._ends).clip(min=0)
+        else:
+            self.mu = self._trajectory_law()
         gram = self._over_states(1)
         for name in np.array(names)[(gram.diagonal() == 0) & (features != 0).any(axis=0)][:1]:
             raise InputError(
-                f"{name} is never updated, since the states that it covers are never drawn; "
-                "leave them out, or give state_weights that reach them"
+                f"{name} is never updated, since the states that it covers are never drawn; leave them out, "
+                "or give state_weights that reach them, or for episodes the state at which they `restart`"
             )
-        require_independent_columns(gram, names)
         self.A = weighted_products(features, self.mu, features - self.gamma * (self.P @ features))
-        self.A_inverse = checked_inverse(self.A, abs(self.A))
+        try:
+            require_independent_columns(gram, names)
+            self.A_inverse = checked_inverse(self.A, abs(self.A))
+        except InputError:
+            # Dropping a feature would change the iteration, and might hide that it diverges.
+            values = np.linalg.eigvals(self.A.astype(float))
+            if values.real.min() >= -1e-6 * abs(values).max():
+                raise
+            self.A_inverse, self.has_one_solution = np.linalg.pinv(self.A), False
         self.theta_star, self.errors = np.zeros_like(self.A[0]), self.rewards
         for _ in range(2):
             residual = (self.mu * np.vecdot(self.P, self.errors)) @ features
@@ -102,6 +132,37 @@ class Transitions(Law):
             self.errors = rewards - self._differences(self.theta_star)
         self.noise = TransitionNoise(features, self.P, self.mu, self.gamma, self.A)
         self.sigma_star = self._over_states(np.vecdot(self.P, self.errors**2))
+
+    def _trajectory_law(self) -> Array:
+        if not (self._restart.any() and self._ends.any()):
+            return stationary_law(
+                self.P, "give state_weights, or for episodes the state at which they `restart`"
+            )
+        P = restarted(self.P, self._ends, self._restart / self._restart.sum())
+        return stationary_law(P, "every state must lead to the end of an episode")
+
+    @cached_property
+    def has_trajectory(self) -> bool:
+        """Whether one trajectory draws the states as `mu` does. Other weights are off-policy."""
+        if not self._has_weights:
+            return True
+        try:
+            return bool((abs(self._trajectory_law() - self.mu) <= 1e-6 * self.mu).all())
+        except InputError:
+            return False
+
+    def moves(self) -> tuple[Array, Array, Array, Array]:
+        """For each move of the trajectory: s, s′, the state of the next sample, and its chance given s."""
+        now, then = np.nonzero(self.P * (self.mu > 0)[:, None])
+        starts = np.flatnonzero(self._restart * (self.mu > 0))
+        last = self._ends[then] & (starts.size > 0)
+        counts = np.where(last, len(starts), 1)
+        now, then, last = (np.repeat(part, counts) for part in (now, then, last))
+        following, chances = then.copy(), self.P[now, then]
+        if last.any():
+            following[last] = np.resize(starts, last.sum())
+            chances[last] *= self._restart[following[last]] / self._restart[starts].sum()
+        return now, then, following, chances
 
     def _over_states(self, values: Any) -> Array:
         return symmetric_part(weighted_products(self.features, self.mu * values, self.features))
@@ -127,22 +188,3 @@ class Transitions(Law):
         direct = self._over_states(np.vecdot(self.P, rounding**2))
         error: Array = direct + self._error_through_theta_star(b_magnitude)
         return error
-
-
-def stationary_distribution(P: Array) -> Array:
-    """Up to a factor, by the state reduction of Grassmann, Taksar and Heyman, which never subtracts."""
-    recurrent = np.flatnonzero(reachable(P > 0).all(axis=0))
-    if not recurrent.size:
-        raise InputError(
-            "the chain has several closed classes, so no single stationary law; give state_weights"
-        )
-    R = P[np.ix_(recurrent, recurrent)]
-    for k in reversed(range(1, len(R))):
-        R[k, :k] += R[k, k + 1 :] @ R[k + 1 :, :k]
-        R[:k, k] = (R[:k, k] + R[:k, k + 1 :] @ R[k + 1 :, k]) / R[k, :k].sum()
-    mass = R[0] * 0 + 1
-    for k in range(1, len(R)):
-        mass[k] = mass[:k] @ R[:k, k]
-    weights = P[0] * 0
-    weights[recurrent] = mass
-    return np.asarray(weights)

@@ -6,29 +6,28 @@ from functools import cache
 from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
-from stepcert_numerics.covariance.average import average, bias
-from stepcert_numerics.covariance.matrices import Array
-from stepcert_numerics.covariance.stationary import Solution
-
-_MOST_WORK = 2e11  # for each of some twenty steps that are tried
 _HIGHEST, _LOWEST = 5, -40  # log-odds of η against the limit, which spread out both ends of the range
+_CLEARLY_WORSE = 2
 
 
 def best_step(
-    A: Array, solution_at: Callable[[float], Solution], limit: float, n: int, offset: Array
+    error_at: Callable[[float], float], least_error: Callable[[float], float], limit: float
 ) -> float:
-    """Scan the stable range, except where the bias alone rules out a gain, then refine the best step."""
+    """Scan both ways from half the limit, skipping what `least_error` rules out, then refine the best."""
 
     def step(odds: float) -> float:
         return limit * float(expit(odds))
 
     @cache
     def error(odds: float) -> float:
-        return average(solution_at(step(odds)), n, offset, _MOST_WORK).mean_squared_error
+        return error_at(step(odds))
 
     best = 0
-    for odds in sorted(range(_LOWEST, _HIGHEST + 1), key=abs):
-        if (bias(A, step(odds), n, offset) ** 2).sum() < 0.999 * error(best):
-            best = min(best, odds, key=error)
+    for scan in (range(-1, _LOWEST - 1, -1), range(1, _HIGHEST + 1)):
+        for odds in scan:
+            if least_error(step(odds)) < 0.999 * error(best):
+                best = min(best, odds, key=error)
+                if error(odds) > _CLEARLY_WORSE * error(best):
+                    break
     refined = minimize_scalar(error, bounds=(best - 1, best + 1), options={"xatol": 0.01}).x
     return float(f"{step(min(best, float(refined), key=error)):.4g}")

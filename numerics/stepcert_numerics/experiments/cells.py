@@ -39,7 +39,7 @@ class Cell:
     tolerance: float | None = None  # the largest difference that would still agree
     published_bracket: float | None = None
     standard_deviation: float | None = None  # of a length, over replications
-    predicted: float | None = None  # a length, by theory
+    predicted: float | None = None  # by theory
     replications: int = 0
     diverged: int = 0
     without_interval: int = 0  # a negative variance: counts as a miss, and has no length

@@ -102,7 +102,7 @@ def _latex_lines(table: TableData) -> Iterator[str]:
     if compared:
         caption += r" Each cell is printed / recomputed; $\dagger$ marks a disagreement."
     if any(cell.predicted is not None for cell in table.cells):
-        caption += " The lengths that theory predicts are in italics."
+        caption += " The values that theory predicts are in italics."
     yield from (
         r"\begin{table}",
         r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",

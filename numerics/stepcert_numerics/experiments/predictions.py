@@ -1,4 +1,4 @@
-"""What theory says of a linear scheme: where it is stable, and how long its intervals should be."""
+"""What theory says: where a linear scheme is stable, how long its intervals are, and what a bias costs."""
 
 import math
 from contextlib import nullcontext, suppress
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from stepcert_numerics import models
+from stepcert_numerics.experiments import logistic
 from stepcert_numerics.experiments.settings import Setting
 from stepcert_numerics.intervals.methods import Method
 from stepcert_numerics.threads import one_blas_thread
@@ -22,7 +23,8 @@ _MAX_DIMENSION = 300  # beyond it, solving equation (18) would outlast many a si
 def is_linear(model: models.Model) -> bool:
     """If so, the stationary mean is the optimum itself."""
     kinds = models.LinearRegression, models.TableRegression, models.GaussianLSA, models.SampledLSA
-    return isinstance(model, kinds) and not isinstance(model, models.FiniteSum)
+    is_bent = isinstance(model, models.FiniteSum) or getattr(model, "loss", "squared") != "squared"
+    return isinstance(model, kinds) and not is_bent and getattr(model, "walk", None) is None
 
 
 def _as_linear_sa(model: models.Model) -> LinearSA | None:
@@ -55,12 +57,15 @@ def mean_bridge_norm() -> float:
 
 
 class Prediction:
-    """Knows nothing, and says so with None, unless the scheme is linear."""
+    """Knows nothing, and says so with None, unless the scheme is linear or logistic."""
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
         self.max_step: float | None = None
         self._variances: dict[float, float] = {}
+        self.logistic: dict[float, logistic.Coordinate] = {}
+        if isinstance(setting.model, models.LogisticRegression) and setting.model.design_root is None:
+            self.logistic = {eta: c for eta in setting.etas if (c := logistic.linearised(setting, eta))}
         # A model that equation (18) cannot take, such as a singular design, can still be simulated.
         with suppress(InputError), one_blas_thread() if is_linear(setting.model) else nullcontext():
             if (model := _as_linear_sa(setting.model)) is not None:
@@ -71,6 +76,12 @@ class Prediction:
 
     def is_unstable(self, eta: float) -> bool:
         return self.max_step is not None and eta >= self.max_step
+
+    def coverage(self, eta: float, n: int, method: Method) -> float | None:
+        """Of the optimum, in percent."""
+        return (
+            logistic.coverage(self.setting, self.logistic[eta], n, method) if eta in self.logistic else None
+        )
 
     def length(self, eta: float, n: int, method: Method) -> float | None:
         """The mean length to first order in n, from the long-run variance Σ of the coordinate."""

@@ -13,13 +13,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stepcert_numerics.arrays import checked_array
+from stepcert_numerics.arrays import checked_array, choice
+from stepcert_numerics.chains import SAMPLINGS
 from stepcert_numerics.experiments.results import Results
 from stepcert_numerics.experiments.running import Progress, run
 from stepcert_numerics.experiments.settings import PAPER, Setting
 from stepcert_numerics.experiments.trials import path_bytes
 from stepcert_numerics.intervals import critical_value
-from stepcert_numerics.models import MDP, LinearRegression, LogisticRegression, Model, OwnStep, grid_world
+from stepcert_numerics.models import (
+    MDP,
+    AsynchronousQ,
+    LinearRegression,
+    LogisticRegression,
+    Model,
+    OwnStep,
+    grid_world,
+)
 from stepcert_numerics.models.own import NoiseFunction, StepFunction
 from stepcert_numerics.simulation import open_executor
 from stepcert_numerics.simulation.executors import cores
@@ -66,6 +75,9 @@ def study(
     noise: float | NoiseFunction | None = None,
     start: ArrayLike | None = None,
     optimum: ArrayLike | None = None,
+    sampling: str = "independent",
+    policy: ArrayLike | None = None,
+    restart: ArrayLike | None = None,
     coordinate: int = 0,
     level: float = 0.95,
     replications: int | None = None,
@@ -82,6 +94,9 @@ def study(
     given; or a model such as an `MDP`; or a function `step(theta, noise, eta)` that returns the next theta.
     There theta has a row for each replication, and so has the noise: `noise` standard normal numbers
     (d by default), or whatever `noise(generator, rows)` draws. The other arguments are as in `reproduce`.
+
+    For an MDP, `sampling="markov"` runs asynchronous Q-learning along one trajectory. Its `policy` is state ×
+    action, uniform by default, and its episodes begin again at `restart`, a state or a law.
     """
     if not callable(model) and optimum is not None:
         raise InputError("optimum belongs with a step function; this model has its own")
@@ -100,6 +115,10 @@ def study(
         )
     else:
         base = _varied(model, d, noise)
+    if choice("sampling", sampling, SAMPLINGS) == "markov":
+        base = _along_a_trajectory(base, policy, restart, coordinate)
+    elif policy is not None or restart is not None:
+        raise InputError('a policy and a restart are for a trajectory; add sampling="markov"')
     dimension, scaling_critical = base.model.dimension, critical_value(level)
     if start is not None:
         start = np.full(dimension, start) if np.isscalar(start) else np.ravel(start)
@@ -169,6 +188,22 @@ def _varied(name: TableName, d: int | None, noise: object) -> Setting:
         return replace(base, model=LogisticRegression(d), title=f"Logistic regression, d = {d}")
     model = LinearRegression(d, noise=1 if sigma is None else sigma)
     return replace(base, model=model, title=f"Linear regression, d = {d}, σ = {model.noise:g}")
+
+
+def _along_a_trajectory(
+    base: Setting, policy: ArrayLike | None, restart: ArrayLike | None, coordinate: int
+) -> Setting:
+    """By default the runs are longer, so that each entry gets about as many updates."""
+    if not isinstance(base.model, MDP):
+        raise InputError("markov sampling is for Q-learning; choose the grid, or an MDP of your own")
+    model = AsynchronousQ(base.model, policy, restart)
+    if not model.visits[checked_count("coordinate", coordinate, 0, model.dimension - 1)]:
+        raise InputError(
+            f"in the long run the trajectory never updates coordinate {coordinate}, which is of state "
+            f"{coordinate // base.model.actions}; report another, such as {model.visits.argmax()}"
+        )
+    ns = tuple(n * min(int(np.count_nonzero(model.visits)), 200) for n in base.ns)
+    return replace(base, model=model, ns=ns, title=f"{base.title}, along a trajectory")
 
 
 def _own_setting(

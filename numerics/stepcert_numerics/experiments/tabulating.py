@@ -31,6 +31,8 @@ def tabulate(targets: Targets, totals: Array) -> Table:
         cell = replace(cell, diverged=diverged) if diverged else _measured(cell, total)
         if quantity is Quantity.LENGTH:
             cell = replace(cell, predicted=targets.prediction.length(eta, n, method))
+        elif quantity is Quantity.COVERAGE_OPTIMUM and not diverged:
+            cell = replace(cell, predicted=targets.prediction.coverage(eta, n, method))
         cells.append(_compared(cell))
     notes = (
         *targets.summary(),

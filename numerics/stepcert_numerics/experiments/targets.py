@@ -14,11 +14,12 @@ from stepcert_numerics.models.base import Array
 from stepcert_numerics.simulation import LANES
 
 _DRIFT = 5  # standard errors between the last two thirds of the long runs
+_APART = 5  # the spread between runs, over that between the last two thirds of one
 
 
 class Targets:
     def __init__(self, setting: Setting, seed: int) -> None:
-        self.setting = setting
+        self.setting, self._seed = setting, seed
         self.prediction = Prediction(setting)
         self.limits = trials.reach(setting, seed)
         self.optimum = None if setting.optimum is None else float(setting.optimum[setting.coordinate])
@@ -43,8 +44,11 @@ class Targets:
             self.setting.first_iterate[self.setting.coordinate],
             3 * trials.long_run_third(self.setting),
         )
-        for eta, limit, thirds in zip(self.setting.etas, self.limits, long_runs, strict=True):
-            if escaped := int((~(np.abs(thirds - start) <= limit)).any(axis=0).sum()):
+        for i, (eta, thirds) in enumerate(zip(self.setting.etas, long_runs, strict=True)):
+            distances = np.abs(thirds - start)
+            if self.limits[i] < distances.max() < trials.FARTHEST:  # slow at first, they may yet settle
+                self.limits[i] = max(self.limits[i], trials.settled_reach(self.setting, eta, self._seed))
+            if escaped := int((~(distances <= self.limits[i])).any(axis=0).sum()):
                 self.divergence[eta] = f"{escaped} of {thirds.shape[1]} runs of {steps:,} steps diverged"
                 self.means.pop(eta, None)
             elif eta not in self.means:
@@ -54,6 +58,11 @@ class Targets:
                     self.notes.append(
                         f"η = {eta:g}: runs still drift after {steps:,} steps, so the stationary mean and "
                         "its coverage are not to be trusted. Take a larger n, or a start nearer the optimum."
+                    )
+                elif self.means[eta].standard_error > _APART * error + 1e-12 * abs(self.means[eta].value):
+                    self.notes.append(
+                        f"η = {eta:g}: the runs settle at different values, from {thirds[2].min():.4g} to "
+                        f"{thirds[2].max():.4g}, and stay there. No run averages to the mean of them all."
                     )
 
     def values(self) -> Array:
@@ -74,6 +83,9 @@ class Targets:
             yield f"The optimum is {self.optimum:.5g}{also}."
         if means and not is_unbiased:
             yield f"The stationary mean is {', '.join(f'{mean} at η = {mean.eta:g}' for mean in means)}."
+        if self.optimum is not None and (known := self.prediction.logistic):
+            predicted = ", ".join(f"{self.optimum + c.bias:.5g} at η = {eta:g}" for eta, c in known.items())
+            yield f"To first order in η, theory puts that mean at {predicted}, as the theory rows assume."
 
     def _instability(self) -> str:
         if not self.prediction.max_step:

@@ -16,6 +16,7 @@ from stepcert_numerics.simulation.block import Block, aligned
 
 METHODS = (Method.SPECTRAL_VARIANCE, Method.BATCH_MEANS, Method.RANDOM_SCALING)
 
+FARTHEST = 1e140  # squares stay finite
 _PATH_VALUES = 5 * 2**20  # a worker's paths stay within 40 MB, unless those of one step size need more
 _LONG_RUNS = 32  # that estimate a stationary mean, for each 1,000 replications
 _SHORTEST_THIRD = 25_000
@@ -80,7 +81,20 @@ def reach(setting: Setting, seed: int) -> Array:
         pace = np.abs(first_steps(setting, seed) - start).reshape(len(setting.etas), -1).max(axis=1)
         distance = np.abs(start).max() + (0 if optimum is None else np.abs(optimum).max())
         limits = 1000 * (long_run_third(setting) * pace + distance)
-    return np.asarray(np.fmin(np.where(pace > 0, limits, np.inf), 1e140))
+    return np.asarray(np.fmin(np.where(pace > 0, limits, np.inf), FARTHEST))
+
+
+def settled_reach(setting: Setting, eta: float, seed: int) -> float:
+    """`reach` for runs that gather pace, as they do from an unstable rest point; 0 if they never settle.
+
+    They go four times as far in time as the long runs, and must stay alike from the second quarter on.
+    """
+    times = np.arange(1, 65) * -(-3 * long_run_third(setting) // 16)
+    with np.errstate(all="ignore"):
+        runs = simulate(setting.model, eta, times, LANES, start=setting.start, seed=(seed, _PROBE))
+        distances = np.abs(runs.iterates - setting.first_iterate).max(axis=2)
+        _, early, _, late = np.median(distances.reshape(LANES, 4, -1).max(axis=2), axis=0)
+    return float(min(1000 * early, FARTHEST)) if late <= 1.5 * early else 0.0
 
 
 def long_run_means(setting: Setting, seed: int, block: int) -> Array:

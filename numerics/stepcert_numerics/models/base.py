@@ -16,6 +16,8 @@ class Noise(NamedTuple):
 
     normals: Array
     uniforms: Array
+    position: int = -1
+    """Where the chain is, for a model that walks one; −1 before the first step."""
 
 
 class Model(ABC):

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from stepcert_numerics.arrays import checked_array
 from stepcert_numerics.models.base import Array, Model, Noise, covariance_root
-from stepcert_numerics.models.choice import Choice, probabilities
+from stepcert_numerics.models.choice import Choice, Walk, drawn_sample, probabilities
 from stepcert_theory.errors import InputError
 from stepcert_theory.updates import lsa_step, sgd_step
 
@@ -20,11 +20,14 @@ def solve_mean_update(A: Array, b: Array) -> Array:
 
 
 class SampledLSA(Model):
-    """θ₊ = θ − η(Aₖθ − bₖ), with k drawn by `weights`. A is k × d × d and b is k × d."""
+    """θ₊ = θ − η(Aₖθ − bₖ), with k drawn by `weights` or along a `walk`. A is k × d × d and b is k × d."""
 
     uniforms = 1
 
-    def __init__(self, A: ArrayLike, b: ArrayLike, weights: ArrayLike | None = None) -> None:
+    def __init__(
+        self, A: ArrayLike, b: ArrayLike, weights: ArrayLike | None = None, walk: Walk | None = None
+    ) -> None:
+        self.walk = walk
         self.b = checked_array("b", b, None, None)
         count, self.dimension = self.b.shape
         self.A = checked_array("A", A, count, self.dimension, self.dimension)
@@ -41,7 +44,7 @@ class SampledLSA(Model):
         return solve_mean_update(np.tensordot(self.weights, self.A, 1), self.weights @ self.b)
 
     def step(self, theta: Array, noise: Noise, eta: float) -> Array:
-        k = self.choice.pick(noise.uniforms[0])
+        k = drawn_sample(self.choice, self.walk, noise)
         return np.asarray(lsa_step(theta, self.A[k], self.b[k], eta))
 
 

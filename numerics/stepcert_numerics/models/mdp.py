@@ -3,13 +3,15 @@
 from collections.abc import Collection, Mapping
 from functools import cached_property
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from stepcert_numerics.arrays import checked_array, require_laws
+from stepcert_numerics.arrays import checked_array
 from stepcert_numerics.models.base import Array, Model, Noise
 from stepcert_numerics.models.choice import Choice
+from stepcert_numerics.models.outcomes import from_arrays, from_lists
 from stepcert_theory.errors import InputError, checked_count
 from stepcert_theory.updates import q_step
 
@@ -23,25 +25,43 @@ MAX_GRID_CELLS = 1_600
 class MDP(Model):
     """Each step draws a reward and a next state for every state and action, independently.
 
-    `transitions` is S × A × S and `rewards` S × A. `noise` is the standard deviation of a reward, one
-    number or S × A; its law is Gaussian, or uniform if `bounded`. After each step, Q(s, ·) is set to
-    `pinned[s]`. The iterate is Q flattened: the entry of (s, a) is s·A + a.
+    `transitions` is S × A × S, or with `layout="action-first"` A × S × S. `rewards` is S × A, or is shaped
+    like `transitions`. Or `transitions` is the dictionary `P` of a Gymnasium environment, which holds the
+    rewards too. `noise` is the standard deviation of a reward, one number or S × A; its law is Gaussian, or
+    uniform if `bounded`. After each step, Q(s, ·) is set to `pinned[s]`. The iterate is Q flattened: the
+    entry of (s, a) is s·A + a.
+
+    The attributes `rewards` and `transitions` are always S × A, the means, and S × A × S. The chance that an
+    episode ends is missing from the latter.
     """
 
     def __init__(
         self,
-        transitions: ArrayLike,
-        rewards: ArrayLike,
-        gamma: float,
+        transitions: ArrayLike | Mapping[int, Any],
+        rewards: ArrayLike | None = None,
+        gamma: float | None = None,
         *,
         noise: ArrayLike = 0.0,
         bounded: bool = False,
         pinned: Mapping[int, float] | None = None,
+        layout: str = "state-first",
     ) -> None:
-        self.rewards = checked_array("rewards", rewards, None, None)
-        S, A = self.states, self.actions = self.rewards.shape
-        self.dimension = checked_count("the number of rewards", S * A)
-        self.transitions = _checked_transitions(transitions, S, A)
+        if gamma is None or (isinstance(transitions, Mapping) and rewards is not None):
+            raise InputError("give transitions, rewards and gamma; or Gymnasium's dictionary P and gamma=")
+        given = (
+            from_lists(transitions)
+            if isinstance(transitions, Mapping)
+            else from_arrays(transitions, rewards, layout)
+        )
+        S, A, branches = given.chances.shape
+        is_plain = given.rewards.shape[2] == 1
+        self.rewards = given.rewards[..., 0].copy() if is_plain else np.vecdot(given.chances, given.rewards)
+        self.states, self.actions, self.dimension = S, A, S * A
+        self.transitions = np.zeros((S, A, S + 1))
+        np.add.at(
+            self.transitions, (*np.indices((S, A, 1), sparse=True)[:2], given.successors), given.chances
+        )
+        self.transitions = self.transitions[..., :S].copy()
         self.gamma = float(checked_array("gamma", gamma))
         if not 0 <= self.gamma < 1:
             raise InputError(f"gamma must be at least 0 and below 1, not {gamma}")
@@ -53,18 +73,34 @@ class MDP(Model):
         for state, value in (pinned or {}).items():
             self.pinned[checked_count("a pinned state", state, 0, S - 1)] = checked_array("pinned", value)
 
-        laws = self.transitions.reshape(S * A, S)
-        branches = int(np.count_nonzero(laws, axis=1).max())
-        self.successors = np.ascontiguousarray(np.argsort(-laws, axis=1, kind="stable")[:, :branches])
-        self.choice = Choice.of(np.take_along_axis(laws, self.successors, axis=1))
+        self._outcomes = given
+        self.successors = np.ascontiguousarray(given.successors.reshape(S * A, branches))
+        self.choice = Choice.of(self.outcome_chances)
+        # What each outcome adds to the mean reward; it has no rows if none does.
+        self.reward_shifts = (given.rewards - self.rewards[..., None]).reshape(S * A, -1)[
+            : 0 if is_plain else None
+        ]
         # The uniforms of the rewards come first, those of the transitions last.
         self.normals = 0 if bounded else S * A
         self.uniforms = S * A * (self.bounded + (branches > 1))
 
+    @property
+    def outcome_chances(self) -> Array:
+        """Of `successors`, which has a row for each state and action."""
+        return self._outcomes.chances.reshape(self.successors.shape)
+
+    def surprises(self, pairs: Any, outcomes: Any) -> Array:
+        """What these outcomes add to the mean rewards of these pairs."""
+        return (
+            np.asarray(self.reward_shifts[pairs, outcomes])
+            if len(self.reward_shifts)
+            else np.zeros(len(pairs))
+        )
+
     def bellman(self, Q: Array) -> Array:
         """r + γ E max Q(s′, ·) as an S × A array, with the pinned values in place."""
         best = Q.reshape(self.rewards.shape).max(axis=1)
-        return self._pin(self.rewards + self.gamma * (self.transitions @ best))
+        return self.pin(self.rewards + self.gamma * (self.transitions @ best))
 
     @cached_property
     def q_star(self) -> Array:
@@ -77,7 +113,7 @@ class MDP(Model):
         while (policy := tuple(Q.argmax(axis=1))) not in seen:
             seen.add(policy)
             moves = self.transitions[states, policy] * is_free[:, None]
-            gains = self._pin(self.rewards)[states, policy]
+            gains = self.pin(self.rewards)[states, policy]
             value = np.linalg.solve(np.eye(self.states) - self.gamma * moves, gains)
             Q = self.bellman(np.repeat(value, self.actions))
         return Q
@@ -91,19 +127,13 @@ class MDP(Model):
         shocks = np.sqrt(3) * (2 * noise.uniforms[:pairs] - 1) if self.bounded else noise.normals
         rewards = self.rewards.ravel() + self.noise.ravel() * shocks
         draws = noise.uniforms[-pairs:] if self.successors.shape[1] > 1 else np.zeros(pairs)
-        following = [self.successors[pair, self.choice.pick(u, pair)] for pair, u in enumerate(draws)]
-        best = theta.reshape(self.rewards.shape).max(axis=1)
-        Q = q_step(theta, rewards, best[following], eta, self.gamma)
-        return self._pin(Q.reshape(self.rewards.shape)).ravel()
+        chosen = np.arange(pairs), [self.choice.pick(u, pair) for pair, u in enumerate(draws)]
+        best = np.append(theta.reshape(self.rewards.shape).max(axis=1), 0)
+        Q = q_step(theta, rewards + self.surprises(*chosen), best[self.successors[chosen]], eta, self.gamma)
+        return self.pin(Q.reshape(self.rewards.shape)).ravel()
 
-    def _pin(self, Q: Array) -> Array:
+    def pin(self, Q: Array) -> Array:
         return np.where(np.isnan(self.pinned)[:, None], Q, self.pinned[:, None])
-
-
-def _checked_transitions(transitions: ArrayLike, states: int, actions: int) -> Array:
-    laws = checked_array("transitions (state × action × next state)", transitions, states, actions, states)
-    require_laws("transitions", laws, "transitions[s, a] is the law of the state that follows")
-    return np.asarray(laws / laws.sum(axis=2, keepdims=True))
 
 
 def grid_world(

@@ -1,18 +1,25 @@
 """SGD for regression: on Gaussian features, or on the rows of a table."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from stepcert_numerics.arrays import checked_array
 from stepcert_numerics.models.base import Array, Model, Noise, covariance_root
-from stepcert_numerics.models.choice import Choice, probabilities
+from stepcert_numerics.models.choice import Choice, Walk, drawn_sample, probabilities
 from stepcert_numerics.models.linear import solve_mean_update
 from stepcert_theory.errors import InputError, checked_count
 from stepcert_theory.updates import sgd_step
 
 MAX_DIMENSION = 100_000
+MEAN_RESPONSES: dict[str, Callable[[Any], Any]] = {
+    "squared": lambda z: z,
+    "logistic": lambda z: (1 + np.tanh(z / 2)) / 2,
+    "poisson": np.exp,
+}
 
 
 class GaussianDesign(Model):
@@ -68,12 +75,12 @@ class LogisticRegression(GaussianDesign):
 
     def step(self, theta: Array, noise: Noise, eta: float) -> Array:
         x = self.features(noise)
-        truth, fit = (1 + np.tanh([x @ self.coefficients / 2, x @ theta / 2])) / 2
+        truth, fit = MEAN_RESPONSES["logistic"](np.array([x @ self.coefficients, x @ theta]))
         return np.asarray(sgd_step(theta, (fit - (noise.uniforms[0] < truth)) * x, eta))
 
 
 class TableRegression(Model):
-    """SGD on half the squared error of one row of (X, y), drawn with replacement by `weights`.
+    """SGD on the `loss` of a row of (X, y) plus ridge·‖θ‖²/2. Rows are drawn by `weights` or a `walk`.
 
     With `instruments` U, the step goes along uₖ in place of xₖ: any linear SA whose samples have rank
     one, Aₖ = uₖxₖᵀ and bₖ = uₖyₖ, such as TD(0).
@@ -87,7 +94,12 @@ class TableRegression(Model):
         y: ArrayLike,
         weights: ArrayLike | None = None,
         instruments: ArrayLike | None = None,
+        *,
+        walk: Walk | None = None,
+        loss: str = "squared",
+        ridge: float = 0.0,
     ) -> None:
+        self.walk, self.loss, self.ridge = walk, loss, ridge
         self.X = checked_array("X", X, None, None)
         rows, self.dimension = self.X.shape
         self.y = checked_array("y", y, rows)
@@ -97,6 +109,8 @@ class TableRegression(Model):
 
     @cached_property
     def optimum(self) -> Array:
+        if self.loss != "squared" or self.ridge:
+            raise InputError("the optimum of this loss is found by `LinearSA.from_table`")
         if self.U is not self.X:
             weighted = self.U.T * self.weights
             return solve_mean_update(weighted @ self.X, weighted @ self.y)
@@ -104,5 +118,6 @@ class TableRegression(Model):
         return np.asarray(np.linalg.lstsq(self.X * root[:, None], self.y * root)[0])
 
     def step(self, theta: Array, noise: Noise, eta: float) -> Array:
-        k = self.choice.pick(noise.uniforms[0])
-        return np.asarray(sgd_step(theta, (self.X[k] @ theta - self.y[k]) * self.U[k], eta))
+        k = drawn_sample(self.choice, self.walk, noise)
+        fit = MEAN_RESPONSES[self.loss](self.X[k] @ theta)
+        return np.asarray(sgd_step(theta, (fit - self.y[k]) * self.U[k] + self.ridge * theta, eta))

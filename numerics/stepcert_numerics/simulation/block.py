@@ -28,7 +28,15 @@ def aligned(*shape: int, dtype: DTypeLike = np.float64) -> NDArray:  # type: ign
     return raw[offset : offset + size].view(dtype).reshape(shape)
 
 
-def tuned_step(model: Model, runs: int) -> Callable[..., None]:
+def _walking(walk: models.Walk | None, width: int) -> tuple[tuple[NDArray, ...], NDArray]:  # type: ignore[type-arg]
+    """A walk and where each replication is on it. Independent draws get empty ones of the same types."""
+    if walk is None:
+        none = np.empty(0, np.int64)
+        return (none, np.empty(0), none, none, none), none
+    return tuple(walk), np.full(width, -1, np.int64)
+
+
+def tuned_step(model: Model, runs: int, width: int) -> Callable[..., None]:
     """The kernel of `model`, with its parameters and scratch space filled in."""
     d = model.dimension
     scratch, row, fits = aligned(d, LANES), aligned(1, LANES), aligned(runs, LANES)
@@ -40,17 +48,25 @@ def tuned_step(model: Model, runs: int) -> Callable[..., None]:
             return partial(kernels.gaussian_regression, *law, scratch, fits)
         case models.TableRegression():
             U, u = (np.empty((0, 0)), scratch) if model.U is model.X else (model.U, aligned(d, LANES))
-            table = (model.X, U, model.y, *model.choice)
-            return partial(kernels.table_regression, *table, scratch, u, row, fits)
+            table = (model.X, U, model.y, kernels.LOSS_CODES[model.loss], float(model.ridge))
+            draws = (*model.choice, *_walking(model.walk, width))
+            return partial(kernels.table_regression, *table, *draws, scratch, u, row, fits)
         case models.SampledLSA():
             sample = aligned(model.rows.shape[1], LANES)
-            return partial(kernels.finite_sum, model.rows, *model.choice, sample, scratch)
+            return partial(
+                kernels.finite_sum, model.rows, *model.choice, *_walking(model.walk, width), sample, scratch
+            )
         case models.GaussianLSA():
             matrices = np.concatenate([model.A[None], model.factors])
             return partial(kernels.gaussian_lsa, matrices, model.noise_root, model.optimum, scratch)
         case models.MDP():
             process = (model.rewards, model.noise, model.gamma, model.pinned, model.successors, *model.choice)
-            return partial(kernels.q_learning, *process, scratch, row)
+            best = aligned(model.states + 1, LANES)
+            best[-1] = 0
+            return partial(kernels.q_learning, *process, model.reward_shifts, best, aligned(2, LANES))
+        case models.AsynchronousQ():
+            moves = (model.pairs, model.landings, model.move_rewards, model.noise, model.gamma, model.pinned)
+            return partial(kernels.asynchronous_q, *moves, *_walking(model.walk, width))
     raise InputError(
         f"cannot simulate a {type(model).__name__}; give one of stepcert's models, or a step function"
     )
@@ -69,7 +85,9 @@ class Block:
         self.chunk = max(1, _CHUNK // (width * max(model.normals + model.uniforms, model.dimension)))
         self._normals = aligned(self.chunk, model.normals, width, dtype=np.float32)
         self._uniforms = aligned(self.chunk, model.uniforms, width)
-        self._step = self._own_step if isinstance(model, models.OwnStep) else tuned_step(model, len(etas))
+        self._step = (
+            self._own_step if isinstance(model, models.OwnStep) else tuned_step(model, len(etas), width)
+        )
 
     def advance(self, steps: int, path: Array, first: int = 0) -> None:
         """Take `steps` steps. `path` (run × coordinate × step × replication) gets coordinates `first`..."""

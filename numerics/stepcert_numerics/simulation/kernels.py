@@ -22,12 +22,14 @@ Data = Any  # Numba, not mypy, checks the types here
 _sgd_step = inlined(updates.sgd_step)
 _q_step = inlined(updates.q_step)
 
+LOSS_CODES = {"squared": 0, "logistic": 1, "poisson": 2}
+_LOGISTIC, _POISSON = LOSS_CODES["logistic"], LOSS_CODES["poisson"]
 _ROUNDER = 1.5 * 2.0**52 + 1023  # adding it rounds to a whole number, and leaves a biased exponent
 
 
 @inlined
-def _sigmoid(x: Data) -> Data:
-    """1/(1 + exp(−x)), with exp(−x) = 2^k·exp(r) and |r| ≤ (log 2)/2."""
+def _decay(x: Data) -> Data:
+    """exp(−x) as a numerator and a denominator, with exp(−x) = 2^k·exp(r) and |r| ≤ (log 2)/2."""
     limit = spread(-690.0)
     exponent = larger(limit, 0.0 - larger(limit, x))
     shifted = exponent * (1 / math.log(2)) + _ROUNDER
@@ -36,7 +38,13 @@ def _sigmoid(x: Data) -> Data:
     r2 = r * r
     even = ((r2 + 840.0) * r2 + 75600.0) * r2 + 665280.0
     odd = ((42.0 * r2 + 10080.0) * r2 + 332640.0) * r
-    return (even - odd) / (even - odd + (even + odd) * as_exponent(shifted))
+    return (even + odd) * as_exponent(shifted), even - odd
+
+
+@inlined
+def _sigmoid(x: Data) -> Data:
+    above, below = _decay(x)
+    return below / (below + above)
 
 
 @inlined
@@ -48,6 +56,23 @@ def _pick(keep: Data, alias: Data, law: int, uniform: float) -> Data:
 
 
 @inlined
+def _walk(walk: Data, positions: Data, replication: int, uniform: float) -> Data:
+    """Take one move, and return its sample."""
+    bounds, keep, alias, samples, targets = walk
+    state = positions[replication] if positions[replication] >= 0 else len(bounds) - 2
+    place = uniform * (bounds[state + 1] - bounds[state])
+    slot = bounds[state] + np.int64(place)
+    picked = slot if place - np.int64(place) < keep[slot] else alias[slot]
+    positions[replication] = targets[picked]
+    return np.uint64(samples[picked])
+
+
+@inlined
+def _draw(keep: Data, alias: Data, walk: Data, positions: Data, replication: int, uniform: float) -> Data:
+    return _walk(walk, positions, replication, uniform) if len(positions) else _pick(keep, alias, 0, uniform)
+
+
+@inlined
 def _record(states: Data, path: Data, first: int, step: int, lane: int) -> None:
     for run in range(path.shape[0]):
         for i in range(path.shape[1]):
@@ -56,7 +81,15 @@ def _record(states: Data, path: Data, first: int, step: int, lane: int) -> None:
 
 @inlined
 def _regress(
-    states: Data, etas: Data, lane: int, x: Data, direction: Data, y: Data, logistic: bool, fits: Data
+    states: Data,
+    etas: Data,
+    lane: int,
+    x: Data,
+    direction: Data,
+    y: Data,
+    loss: int,
+    ridge: float,
+    fits: Data,
 ) -> None:
     # A stage at a time for all runs: the processor then overlaps their long chains of latency.
     for run in range(len(etas)):
@@ -64,9 +97,18 @@ def _regress(
         for i in range(len(x)):
             fit += load(x, (i, 0)) * load(states, (run, i, lane))
         store(fits, (run, 0), fit)
-    if logistic:
+    if loss == _LOGISTIC:
         for run in range(len(etas)):
             store(fits, (run, 0), _sigmoid(load(fits, (run, 0))))
+    elif loss == _POISSON:
+        for run in range(len(etas)):
+            above, below = _decay(load(fits, (run, 0)))
+            store(fits, (run, 0), below / above)
+    if ridge:
+        for run in range(len(etas)):
+            for i in range(len(x)):
+                theta = load(states, (run, i, lane))
+                store(states, (run, i, lane), _sgd_step(theta, theta, etas[run] * ridge))
     for run in range(len(etas)):
         residual = etas[run] * (load(fits, (run, 0)) - y)
         for i in range(len(x)):
@@ -99,32 +141,32 @@ def gaussian_regression(
                 y = load(uniforms, (t, 0, lane)) < _sigmoid(signal)
             else:
                 y = signal + noise * load(normals, (t, d, lane))
-            _regress(states, etas, lane, x, x, y, logistic, fits)
+            _regress(states, etas, lane, x, x, y, _LOGISTIC if logistic else 0, 0.0, fits)
             _record(states, path, first, at + t, lane)
 
 
 @kernel(allocates=False)
 def table_regression(
-    features: Data, instruments: Data, targets: Data, keep: Data, alias: Data,
-    x: Data, u: Data, y: Data, fits: Data,
+    features: Data, instruments: Data, targets: Data, loss: int, ridge: float,
+    keep: Data, alias: Data, walk: Data, positions: Data, x: Data, u: Data, y: Data, fits: Data,
     states: Data, etas: Data, normals: Data, uniforms: Data, path: Data, first: int, at: int,
 ) -> None:  # fmt: skip
     for lane in range(0, states.shape[2], LANES):
         for t in range(len(uniforms)):
             for slot in range(LANES):
-                k = _pick(keep, alias, 0, uniforms[t, 0, lane + slot])
+                k = _draw(keep, alias, walk, positions, lane + slot, uniforms[t, 0, lane + slot])
                 y[0, slot] = targets[k]
                 for i in range(len(x)):
                     x[i, slot] = features[k, i]
                 for i in range(instruments.shape[1]):
                     u[i, slot] = instruments[k, i]
-            _regress(states, etas, lane, x, u, load(y, (0, 0)), False, fits)
+            _regress(states, etas, lane, x, u, load(y, (0, 0)), loss, ridge, fits)
             _record(states, path, first, at + t, lane)
 
 
 @kernel(allocates=False)
 def finite_sum(
-    samples: Data, keep: Data, alias: Data, sample: Data, gradient: Data,
+    samples: Data, keep: Data, alias: Data, walk: Data, positions: Data, sample: Data, gradient: Data,
     states: Data, etas: Data, normals: Data, uniforms: Data, path: Data, first: int, at: int,
 ) -> None:  # fmt: skip
     """A row of `samples` is A flattened, then b, then c unless the update is linear."""
@@ -132,7 +174,7 @@ def finite_sum(
     for lane in range(0, states.shape[2], LANES):
         for t in range(len(uniforms)):
             for slot in range(LANES):
-                k = _pick(keep, alias, 0, uniforms[t, 0, lane + slot])
+                k = _draw(keep, alias, walk, positions, lane + slot, uniforms[t, 0, lane + slot])
                 for i in range(len(sample)):
                     sample[i, slot] = samples[k, i]
             for run in range(len(etas)):
@@ -178,9 +220,10 @@ def gaussian_lsa(
 @kernel(allocates=False)
 def q_learning(
     rewards: Data, noise: Data, gamma: float, pinned: Data, successors: Data, keep: Data, alias: Data,
-    best: Data, drawn: Data,
+    shifts: Data, best: Data, drawn: Data,
     states: Data, etas: Data, normals: Data, uniforms: Data, path: Data, first: int, at: int,
 ) -> None:  # fmt: skip
+    """The last row of `best` is 0, the value at the end of an episode."""
     count, actions = rewards.shape
     first_move = uniforms.shape[1] - count * actions
     for lane in range(0, states.shape[2], LANES):
@@ -201,16 +244,52 @@ def q_learning(
                             shock = load(normals, (t, pair, lane))
                         else:
                             shock = math.sqrt(3) * (2.0 * load(uniforms, (t, pair, lane)) - 1.0)
+                        reward = rewards[s, a] + noise[s, a] * shock
                         if successors.shape[1] == 1:
                             following = load(best, (successors[pair, 0], 0))
                         else:
                             for slot in range(LANES):
                                 k = _pick(keep, alias, pair, uniforms[t, first_move + pair, lane + slot])
                                 drawn[0, slot] = best[successors[pair, k], slot]
+                                if len(shifts):
+                                    drawn[1, slot] = shifts[pair, k]
                             following = load(drawn, (0, 0))
-                        reward = rewards[s, a] + noise[s, a] * shock
+                            if len(shifts):
+                                reward += load(drawn, (1, 0))
                         value = load(states, (run, pair, lane))
                         store(states, (run, pair, lane), _q_step(value, reward, following, etas[run], gamma))
+            _record(states, path, first, at + t, lane)
+
+
+@kernel(allocates=False)
+def asynchronous_q(
+    pairs: Data, landings: Data, rewards: Data, noise: Data, gamma: float, pinned: Data,
+    walk: Data, positions: Data,
+    states: Data, etas: Data, normals: Data, uniforms: Data, path: Data, first: int, at: int,
+) -> None:  # fmt: skip
+    """Each replication changes an entry of its own, so this one kernel works a lane at a time."""
+    actions = len(noise) // len(pinned)
+    for pair in range(len(noise) if positions[0] < 0 else 0):
+        if not math.isnan(pinned[pair // actions]):
+            for run in range(len(etas)):
+                for lane in range(0, states.shape[2], LANES):
+                    store(states, (run, pair, lane), pinned[pair // actions])
+    for lane in range(0, states.shape[2], LANES):
+        for t in range(len(uniforms)):
+            for r in range(lane, lane + LANES):
+                move = _walk(walk, positions, r, uniforms[t, 0, r])
+                pair, landing = pairs[move], landings[move]
+                shock = (
+                    normals[t, 0, r] if normals.shape[1] else math.sqrt(3) * (2.0 * uniforms[t, 1, r] - 1.0)
+                )
+                reward = rewards[move] + noise[pair] * shock
+                for run in range(len(etas)):
+                    best = 0.0
+                    if landing < len(pinned):
+                        best = states[run, landing * actions, r]
+                        for a in range(1, actions):
+                            best = max(best, states[run, landing * actions + a, r])
+                    states[run, pair, r] = _q_step(states[run, pair, r], reward, best, etas[run], gamma)
             _record(states, path, first, at + t, lane)
 
 

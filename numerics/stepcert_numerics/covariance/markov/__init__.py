@@ -1,0 +1,1 @@
+"""Linear stochastic approximation whose samples follow a finite Markov chain."""
