@@ -1,6 +1,7 @@
 """Deciding the user's own step-size conditions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
@@ -12,18 +13,21 @@ from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.lemma.claim import AnyClaim, LemmaClaim, claim_from_keys
 from stepcert_proofs.results.rate import TightRate, tight_rate
+from stepcert_proofs.results.restating import offering_a_lemma
 from stepcert_proofs.results.sharpest import SharpestStep, sharpest_step
 from stepcert_proofs.results.verify import Result, verify_claim
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError
 
 
-def _claim(claim: str | AnyClaim, keys: dict[str, Any]) -> AnyClaim:
-    if isinstance(claim, Claim | LemmaClaim):
-        return claim_from_keys({k: v for k, v in asdict(claim).items() if v} | keys) if keys else claim
-    if isinstance(claim, PathLike) or str(claim).endswith(".toml"):
+@contextmanager
+def _stated(claim: str | AnyClaim, keys: dict[str, Any]) -> Iterator[AnyClaim]:
+    if isinstance(claim, PathLike) or (isinstance(claim, str) and claim.endswith(".toml")):
         raise InputError(f"{claim} is a file; pass each claim of read_claims({str(claim)!r}) in turn")
-    return claim_from_keys({"family": claim, **keys})
+    whole = claim if isinstance(claim, Claim | LemmaClaim) else None
+    own = {k: v for k, v in asdict(whole).items() if v} if whole else {"family": claim}
+    with offering_a_lemma(own | keys):
+        yield whole if whole and not keys else claim_from_keys(own | keys)
 
 
 def checked_by_lean(result: Result) -> Result:
@@ -47,23 +51,26 @@ def verify(
     keys of a claim file, such as assume, given, steps, when and show.
     """
     result: Result
-    if isinstance(stated := _claim(claim, keys), LemmaClaim):
-        from stepcert_proofs.results.lemma import verify_lemma  # late, since it loads NumPy and Clarabel
+    with _stated(claim, keys) as stated:
+        if isinstance(stated, LemmaClaim):
+            from stepcert_proofs.results.lemma import verify_lemma  # late, since it loads NumPy and Clarabel
 
-        result = verify_lemma(stated, time_limit)
-    else:
-        result = verify_claim(stated, time_limit)
+            result = verify_lemma(stated, time_limit)
+        else:
+            result = verify_claim(stated, time_limit)
     return checked_by_lean(result) if lean else result
 
 
 def sharpest(claim: str | Claim, *, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any) -> SharpestStep:
     """The largest step size with the claim's rate, in closed form. It keeps `given` and ignores `when`."""
-    return sharpest_step(_claim(claim, keys), time_limit)  # type: ignore[arg-type]
+    with _stated(claim, keys) as stated:
+        return sharpest_step(stated, time_limit)  # type: ignore[arg-type]
 
 
 def rate(claim: str | Claim, *, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any) -> TightRate:
     """The smallest factor that one step obeys, for every step size. It keeps `given` and ignores `when`."""
-    return tight_rate(_claim(claim, keys), time_limit)  # type: ignore[arg-type]
+    with _stated(claim, keys) as stated:
+        return tight_rate(stated, time_limit)  # type: ignore[arg-type]
 
 
 def save_certificates(

@@ -113,10 +113,12 @@ def claims_of(options: Mapping[str, Any]) -> list[tuple[str | None, AnyClaim]]:
     """Each claim that the options name, with its file if it has one."""
     from stepcert.reading.claims import read_claims
     from stepcert_proofs.language.lemma.claim import claim_from_keys
+    from stepcert_proofs.results.restating import offering_a_lemma
 
     targets, keys, only = options["targets"], _keys(options), options.get("only") or ()
     if not (targets[1:] or Path(targets[0]).suffix or Path(targets[0]).is_file()):
-        found: list[tuple[str | None, AnyClaim]] = [(None, claim_from_keys({"family": targets[0], **keys}))]
+        with offering_a_lemma(table := {"family": targets[0], **keys}):
+            found: list[tuple[str | None, AnyClaim]] = [(None, claim_from_keys(table))]
     elif targets[0] in FAMILY_NAMES:
         raise InputError(f"unexpected {targets[1]!r} after a family; put each expression in quotes")
     elif own := [key.replace("_", "-") for key in keys if key != "shape"]:

@@ -9,6 +9,7 @@ from stepcert.reading.documents import read_toml
 from stepcert_proofs.language.lemma.claim import AnyClaim, LemmaClaim, claim_from_keys
 from stepcert_proofs.language.lemma.statement import sketch
 from stepcert_proofs.language.statement import parse_claim
+from stepcert_proofs.results.restating import offering_a_lemma
 from stepcert_theory.errors import InputError, located
 
 MOST_MEGABYTES = 4
@@ -41,7 +42,7 @@ def _tables(document: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _claim(table: dict[str, Any], number: int) -> AnyClaim:
     name = f" ({table['name']!r})" if "name" in table else ""
-    with located(f"claim {number}{name}"):
+    with located(f"claim {number}{name}"), offering_a_lemma(table):
         claim = claim_from_keys(table)
         (sketch if isinstance(claim, LemmaClaim) else parse_claim)(claim)  # type: ignore[arg-type]
     return replace(claim, name=claim.name or f"claim-{number}")

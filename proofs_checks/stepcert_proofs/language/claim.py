@@ -63,6 +63,13 @@ class Claim:
 
 def read_keys(keys: Mapping[str, Any], known: list[str], readers: Mapping[str, Any]) -> dict[str, Any]:
     read: dict[str, Any] = {}
+    families = [
+        _word("family", v) for k, v in keys.items() if k.strip().lower() == "family" and v is not None
+    ]
+    if not families and "show" in keys:
+        raise InputError('family is missing; add family = "lemma"')
+    for family in families:  # first, since it says which keys there are
+        _choice("family", family, FAMILY_NAMES)
     for key, value in keys.items():
         if (name := key.strip().lower()) not in known:
             mend = suggestions.not_supported(name) or suggestions.for_choice(name, known)

@@ -11,10 +11,12 @@ _USUAL_NAMES = {
     "gamma": ("discount",),
 }
 _NOT_SUPPORTED = {
-    "a projection": "proj|clip|clamp|normali[sz]e",
-    "a general proximal step (write out a closed form that is linear)": "prox|argmin",
-    "Markov noise": "markov|noise$|chain$",
-    "a decaying step": "schedule|decay$|(eta_?)?[tkn]$",
+    "a projection is not supported here, only in a lemma's project(K, v)": "proj",
+    "a proximal step is not supported here, only in a lemma's prox(h, eta, v)": "prox|argmin",
+    "clipping is not supported": "clip|clamp|normali[sz]e",
+    "Markov noise is not supported": "markov|chain$",
+    "added noise is not supported here, only as a lemma's random vector z[i]": "noise$",
+    "a decaying step is not supported": "schedule|decay$|(eta_?)?[tkn]$",
 }
 _SIGN_MENDS = {
     "|": "write abs(...) for an absolute value, and `or` between conditions",
@@ -37,8 +39,7 @@ def for_choice(word: str, known: Collection[str]) -> str:
 
 
 def not_supported(word: str) -> str | None:
-    things = [thing for thing, pattern in _NOT_SUPPORTED.items() if re.match(pattern, word.lower())]
-    return f"{things[0]} is not supported" if things else None
+    return next((why for why, pattern in _NOT_SUPPORTED.items() if re.match(pattern, word.lower())), None)
 
 
 def for_name(word: str, known: Collection[str]) -> str:
