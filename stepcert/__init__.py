@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from stepcert.atlas import new as new
     from stepcert.claims import rate as rate
     from stepcert.claims import recheck as recheck
     from stepcert.claims import save_certificates as save_certificates
@@ -42,6 +43,7 @@ _HOMES = {
     "stepcert_numerics.models": ["MDP", "grid_world"],
     "stepcert_proofs.ledger": ["check"],
     "stepcert_proofs.verdicts": ["Verdict"],
+    "stepcert.atlas": ["new"],
     "stepcert.claims": ["rate", "recheck", "save_certificates", "sharpest", "verify"],
     "stepcert.reading.claims": ["read_claims"],
     "stepcert.inference": ["extrapolate", "infer"],

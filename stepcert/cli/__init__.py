@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from stepcert import __version__
-from stepcert.cli import check, covariance, infer, rate, recheck, report, reproduce, sharpest, verify
+from stepcert.cli import check, covariance, infer, new, rate, recheck, report, reproduce, sharpest, verify
 from stepcert.cli.output import print_json, with_short_errors
 
 
@@ -50,6 +50,7 @@ def _options(
 
 for command in (
     check.check,
+    new.new,
     verify.verify,
     sharpest.sharpest,
     rate.rate,

@@ -16,6 +16,8 @@ COMMANDS = [
     "check --lean",
     "verify own-updates.claims.toml --only momentum --lean --certificate proof.json",
     "recheck proof.json",
+    "new sgd",
+    "verify sgd.claims.toml",
     "sharpest q-contraction --contracts",
     "rate sgd-contraction",
     "covariance jordan.model.toml --eta 0.5 --simulate --plot variance.png",
