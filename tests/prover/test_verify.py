@@ -85,7 +85,7 @@ def test_a_proof_names_its_inequalities_and_multipliers():
     result = stepcert.verify("sgd-contraction", when="eta <= 1/L", rate="1 - eta*m", **CONVEX)
     assert "eta^2 * E<G, L*z - G>" in result.explanation
     assert "c(m) = eta*m*(1 - eta*L)" in result.explanation
-    assert r"\mathbb{E}\,V_t \le \left(1 - \eta m\right)^t" in result.latex()
+    assert r"\mathbb{E}\,V_t \le (1 - \eta m)^t" in result.latex()
 
 
 def test_a_name_stays_text_in_latex():

@@ -12,7 +12,7 @@ from stepcert_proofs.language.expressions import symbol
 from stepcert_proofs.rendering import Line, Math
 from stepcert_proofs.rendering.lines import listed
 from stepcert_proofs.rendering.matrices import sum_of_terms
-from stepcert_proofs.rendering.signs import sign_lines
+from stepcert_proofs.rendering.signs import inequality_lines
 from stepcert_proofs.search.inequality import InequalityResult
 from stepcert_theory import catalogue
 from stepcert_theory.typesetting import latex, text

@@ -9,14 +9,17 @@ from typing import Any
 
 from stepcert_proofs.language.exact import evaluate
 from stepcert_proofs.language.expressions import COMPARISONS, ZERO, Expr, ExpressionError, names
+from stepcert_proofs.notation.widths import width
 from stepcert_theory.errors import InputError
 
 _BINDING = {"or": 0, "and": 1, "<": 2, "<=": 2, "==": 2, "+": 3, "neg": 3, "*": 4, "/": 4, "^": 5}
 _TIGHTEST = 6
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi "
-    "pi rho sigma tau phi chi psi omega"
+    "pi rho sigma tau phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 )
+_SOLUTIONS = ("ws", "xs", "ys", "zs")  # how x* is typed
+_WIDEST_UNBROKEN = 230  # points; TeX cannot break a line inside a fraction or a root
 _LATEX_SIGNS = {"<=": r"\le", ">=": r"\ge", "==": "=", "and": r"\text{ and }", "or": r"\text{ or }"}
 _LATEX_FORMS = {
     "/": r"\frac{{{}}}{{{}}}",
@@ -105,14 +108,46 @@ class _Latex(_Text):
     def word(self, word: str) -> str:
         if word in _LATEX_SIGNS or not word[0].isalpha():
             return _LATEX_SIGNS.get(word, word)
+        if word in _SOLUTIONS:
+            return rf"{word[0]}_{{\star}}"
         stem, index = re.split(r"_|(?=[0-9])|$", word, maxsplit=1)
         letter = f"\\{stem}" if stem in _GREEK.split() else stem if len(stem) == 1 else rf"\mathrm{{{stem}}}"
         return letter + "_{" + index.replace("_", r"\_") + "}" if index else letter
 
     def bare(self, expr: Expr) -> str:
-        if expr.op in self.forms:
-            return self.forms[expr.op].format(*map(self, expr.args))
-        return super().bare(expr)
+        if expr.op not in self.forms:
+            return self.of_a_lemma(expr) or super().bare(expr)
+        args = list(map(self, expr.args))
+        if expr.op in ("/", "sqrt") and max(map(width, args)) > _WIDEST_UNBROKEN:
+            last = self.brackets.format(args[-1])
+            if expr.op == "sqrt":
+                return self.brackets.format(f"{last}^{{1/2}}")
+            top = self.brackets.format(args[0]) if self.binding(expr.args[0]) < 4 else args[0]
+            return f"{top} {last}^{{-1}}"
+        return self.forms[expr.op].format(*args)
+
+    def of_a_lemma(self, expr: Expr) -> str | None:
+        def applied(name: str, *args: Expr) -> str:
+            inside = ", ".join(map(self, args))
+            return name + (self.brackets.format(inside) if r"\frac" in inside else f"({inside})")
+
+        match expr.op, expr.args:
+            case "value" | "map" | "gradient", (name, *args):
+                return applied("\\nabla " * (expr.op == "gradient") + self(name), *args)
+            case "E", (body, *draws):
+                mean = r"\mathbb{E}" + (f"_{{{', '.join(map(self, draws))}}}" if draws else "")
+                alone = body.op in ("norm2", "dot")
+                return mean + (self(body) if alone else rf"\left[{self(body)}\right]")
+            case "prox" | "resolvent", (name, step, point, *draw):
+                subject = self(name) + "".join(rf"(\cdot, {self(i)})" for i in draw)
+                return applied(rf"\operatorname{{{expr.op}}}_{{{self(step, 4)} {subject}}}", point)
+            case "project", (name, point):
+                return applied(rf"\operatorname{{proj}}_{{{self(name)}}}", point)
+            case "average", (size, body, *draws):
+                return applied(rf"\operatorname{{average}}_{{{', '.join(map(self, (size, *draws)))}}}", body)
+            case "choice", (chance, heads, tails, _):
+                return applied(r"\operatorname{choice}", chance, heads, tails)
+        return None
 
     def product(self, left: str, right: str) -> str:
         if right[0].isdigit() or right.startswith(r"\frac"):

@@ -1,7 +1,7 @@
 """The letters that a printed proof brings in, each chosen so that the claim does not use it."""
 
 from collections.abc import Iterable
-from itertools import count
+from itertools import chain, count
 from string import Template
 
 from stepcert_proofs.language.expressions import Expr, symbol
@@ -23,6 +23,15 @@ class Letters:
         """The letter, with an index if it is taken."""
         options = (symbol(f"{letter}{index or ''}") for index in count())
         return next(option for option in options if printing.latex(option) not in self._taken)
+
+    def fresh(self, wishes: str) -> Expr:
+        """The first of these letters that is free, alone and with every index. It is then taken."""
+        stems = {look.partition("_")[0] for look in self._taken}
+        free = (letter for letter in wishes.split() if printing.latex(symbol(letter)) not in stems)
+        longer = (name for n in count(2) if printing.latex(symbol(name := wishes[0] * n)) not in stems)
+        found = symbol(next(chain(free, longer)))
+        self._taken.add(printing.latex(found))
+        return found
 
     def are_free(self, *letters: str) -> bool:
         return all(self[letter].name == letter for letter in letters)

@@ -1,25 +1,11 @@
 """A line of prose with mathematics in it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from stepcert_proofs.language.expressions import Expr, symbol
 from stepcert_proofs.notation import printing
-
-_LATEX_ESCAPES = {c: f"\\{c}" for c in "#$%&_{}"} | {
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "\n": " ",
-}
-
-
-def escaped(prose: str) -> str:
-    return prose.translate(str.maketrans(_LATEX_ESCAPES))
 
 
 @dataclass(frozen=True)
@@ -50,11 +36,35 @@ class Line:
     def text(self) -> str:
         return "  " * self.indent + "".join(p if isinstance(p, str) else p.text for p in self.pieces)
 
-    @property
-    def latex(self) -> str:
-        return r"\quad " * self.indent + "".join(
-            escaped(p) if isinstance(p, str) else f"${p.latex}$" for p in self.pieces
-        )
+
+type Piece = str | Math | Expr
+
+
+class Display(Line):
+    """A formula on a line of its own. One that `continues` is the next term of the formula above it."""
+
+    def __init__(self, formula: Math | Expr, end: str = "", indent: int = 1, continues: bool = False) -> None:
+        super().__init__(formula, end, indent=indent)
+        self.formula = formula if isinstance(formula, Math) else math(formula)
+        self.end, self.continues = end, continues
+
+
+class Aside(Line):
+    """Text for the user of the tool, which a paper leaves out."""
+
+
+EQUAL = Math("@ = @", "@ = @")
+NOT_NEGATIVE = Math("@ >= 0", r"@ \ge 0")
+
+
+def summed(left: Math | Expr, terms: Iterable[Math | Expr], indent: int = 1) -> list[Line]:
+    """left = the sum of the terms, one on each line."""
+    first, *later = [*terms] or [Math("0", "0")]
+    rows = [EQUAL(left, first), *map(Math("+ @", "+ @"), later)]
+    return [
+        Display(row, "." * (n == len(later)), indent + bool(n), continues=bool(n))
+        for n, row in enumerate(rows)
+    ]
 
 
 _FORMULAS = {
@@ -94,17 +104,9 @@ def typeset(sentence: str) -> Line:
     return Line(*pieces, sentence[end:])
 
 
-def listed(items: list[Math | Expr]) -> list[str | Math | Expr]:
+def listed(items: Sequence[Piece]) -> list[str | Math | Expr]:
     """a, b and c."""
     pieces: list[str | Math | Expr] = []
     for i, item in enumerate(items):
         pieces += [item] if i == 0 else [" and " if i == len(items) - 1 else ", ", item]
     return pieces
-
-
-def latex_sections(sections: Mapping[str, Iterable[Line]]) -> str:
-    """Paragraphs under titles that are LaTeX already, for a paper that loads amsmath and amssymb."""
-    return "\n".join(
-        f"\\paragraph{{{title}.}}\n" + " \\newline\n".join(rf"\mbox{{}}{line.latex}" for line in lines) + "\n"
-        for title, lines in sections.items()
-    )

@@ -1,7 +1,6 @@
 """The proof of a one-step bound: the inequalities used, and their multipliers."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from stepcert_proofs.kernel.checker import implication_of
 from stepcert_proofs.kernel.proofs import Certificate
@@ -13,7 +12,7 @@ from stepcert_proofs.notation import printing
 from stepcert_proofs.notation.simplifying import simplified
 from stepcert_proofs.rendering.letters import Letters
 from stepcert_proofs.rendering.lines import Line, Math
-from stepcert_proofs.rendering.signs import sign_lines
+from stepcert_proofs.rendering.signs import Signs
 from stepcert_proofs.rendering.statements import unrolled_line
 from stepcert_theory.assumptions import SAMPLE_CLASSES
 
@@ -125,7 +124,7 @@ def proof_lines(certificate: Certificate) -> Iterator[Line]:
     rest, needed = _rest(statement, reduction)
     yield from rest
     signs = f"No multiplier is negative, and {needed}"
-    identities = list(islice(sign_lines(certificate.arguments, implication.contexts()), _MOST_IDENTITIES + 1))
+    identities = Signs(implication, certificate.arguments).lines()
     if len(identities) > _MOST_IDENTITIES or any(len(line.text) > _LONGEST_IDENTITY for line in identities):
         yield Line(f"{signs}; the identities that show it are long, and stand in the certificate.")
     elif identities:

@@ -1,122 +1,226 @@
-"""The scalar part of a certificate, written out as identities."""
+"""The scalar part of a certificate, written out: which hypotheses and identities give each sign."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from functools import reduce
-from itertools import chain, islice
-from operator import mul
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from flint import fmpq
 
 from stepcert_proofs.kernel import proofs
 from stepcert_proofs.kernel.checker import conclusion
-from stepcert_proofs.kernel.context import Context, Fact, with_fact
-from stepcert_proofs.kernel.polynomials import Poly, Ratios, key
-from stepcert_proofs.language.expressions import ZERO, Expr, total
-from stepcert_proofs.notation.simplifying import expanded, shortest
-from stepcert_proofs.rendering.lines import Line, Math
+from stepcert_proofs.kernel.context import Context, Fact, Implication, alternatives, with_fact
+from stepcert_proofs.kernel.polynomials import Poly, content, key, opaque_ratios
+from stepcert_proofs.language.expressions import BRANCHING, ZERO, Expr, parts, total
+from stepcert_proofs.notation.printing import text
+from stepcert_proofs.notation.simplifying import expanded, simplified
+from stepcert_proofs.rendering.factors import Factors, scaled
+from stepcert_proofs.rendering.lines import EQUAL, Line, Math, Piece, listed
 
-_EQUAL = Math("@ = @", "@ = @")
+type Facts = Mapping[str, Fact]
+type _Term = tuple[fmpq, list[Expr]]  # a positive number, and factors that are not negative
+
+_ABOVE_ZERO = {False: Math("@ = @ >= 0", r"@ = @ \ge 0"), True: Math("@ = @ > 0", "@ = @ > 0")}
 
 
-class _Writer:
-    def __init__(self, ratios: Ratios) -> None:
-        self.ratios = ratios
-        self.written: set[tuple[str, frozenset[str]]] = set()
+@dataclass
+class _Branch:
+    """One case: what it takes from the hypotheses, and then its identities and its own cases."""
 
-    def inequality(self, fact: Fact) -> Expr:
-        return Expr("<" if fact.strict else "<=", ZERO, shortest(self.ratios, fact.poly))
+    indent: int
+    said: dict[str, Fact]
+    taken: list[Fact] = field(default_factory=list)
+    lines: list[Line] = field(default_factory=list)
 
-    def whole(self, poly: Poly) -> Expr:
+    def is_new(self, fact: Fact) -> bool:
+        old = self.said.get(key(fact.poly))
+        return not (fact.poly.is_constant() or (old and old.strict >= fact.strict))
+
+    def say(self, *pieces: Piece) -> None:
+        self.lines.append(Line(*pieces, indent=self.indent))
+
+
+class Signs:
+    """The arguments for an implication, in words."""
+
+    def __init__(self, implication: Implication, arguments: proofs.Arguments) -> None:
+        self.implication, self.arguments = implication, arguments
+        self.contexts = implication.contexts()
+        self.ratios = self.contexts[0].ratios
+        self.factors = Factors(self.ratios)
+        for argument, context in zip(arguments, self.contexts, strict=True):
+            self.factors.learn(argument, context)
+        goals = implication.goals
+        self._zeros = [g.args[0] for g in goals if g.args[1] == ZERO and Expr("<=", ZERO, g.args[0]) in goals]
+        self._restated: Collection[Expr] = ()
+
+    def factored(self, expr: Expr) -> Expr:
+        """In the factors whose signs `lines` gives."""
+        return simplified(expr) if expr.branches else self.factors.written(*self.ratios.ratio(expr))
+
+    def equations(self) -> list[Math]:
+        """The goals that something is both at most 0 and at least 0, each as its shortest equation."""
+        found: dict[frozenset[str], Math] = {}
+        for rest in self._zeros:
+            ratios = opaque_ratios(rest) if rest.branches else self.ratios
+            poly = ratios.ratio(rest)[0]
+            known = [] if rest.branches else [f for f, _ in poly.factor()[1] if self._is_assumed_zero(f)]
+            poly = [*known, poly / content(poly)][0]
+            sides = (ratios.ring.from_dict({e: c for e, c in p.terms() if c > 0}) for p in (poly, -poly))
+            left, right = (expanded(ratios, side) for side in sides)
+            found.setdefault(frozenset(map(text, (left, right))), EQUAL(left, right))
+        return list(found.values())
+
+    def _is_assumed_zero(self, poly: Poly) -> bool:
+        return all({key(poly), key(-poly)} <= context.facts.keys() for context in self.contexts)
+
+    def lines(self, restated: Collection[Expr] = (), indent: int = 1) -> list[Line]:
+        """A goal that the reader has not seen `factored` must be among those that are `restated`."""
+        self._restated, options = restated, alternatives(self.implication.hypotheses)
+        found = []
+        for argument, context, option in zip(self.arguments, self.contexts, options, strict=True):
+            if options[1:]:
+                own = [c for c in option if any(c not in other for other in options)] or option
+                found.append(Line("Where ", *listed(own), ":", indent=indent))
+            branch = _Branch(indent + bool(options[1:]), {})
+            self._argument(argument, context, branch)
+            found += self._told(branch, needed=bool(options[1:]))
+        return found
+
+    def _told(self, branch: _Branch, needed: bool = True) -> Iterator[Line]:
+        if branch.taken:
+            taken = listed([self._inequality(fact) for fact in branch.taken])
+            yield Line("By the conditions on the parameters, ", *taken, ".", indent=branch.indent)
+        elif needed and not branch.lines:
+            yield Line("Nothing more is needed.", indent=branch.indent)
+        yield from branch.lines
+
+    def _inequality(self, fact: Fact) -> Expr:
+        return Expr("<" if fact.strict else "<=", ZERO, expanded(self.ratios, fact.poly / content(fact.poly)))
+
+    def _case(self, side: Fact, outer: _Branch) -> _Branch:
+        outer.say("Where ", self._inequality(side), ":")
+        return _Branch(outer.indent + 1, with_fact(outer.said, side))
+
+    def _argument(self, argument: proofs.Argument, context: Context, branch: _Branch) -> None:
+        match argument:
+            case proofs.Lemma(proof, then):
+                self._proof(proof, context.facts, branch)
+                self._argument(then, context.assuming(conclusion(proof, context.facts)), branch)
+            case proofs.Split(on, nonnegative, negative):
+                for side, inner in ((Fact(on, False), nonnegative), (Fact(-on, True), negative)):
+                    self._argument(inner, context.assuming(side), case := self._case(side, branch))
+                    branch.lines += self._told(case)
+            case proofs.Contradiction(falsehood):
+                self._contradiction(falsehood, context.facts, branch)
+            case _:
+                for part in (part for part in parts(*self.implication.goals) if part.op in BRANCHING):
+                    self._resolve(part, context, branch)
+                for proof, goal in zip(argument.proofs, self.implication.goals, strict=True):
+                    if self._is_settled(goal, context):
+                        continue
+                    self._proof(proof, context.facts, branch)
+                    if goal in self._restated or (goal.branches and not context.fact(goal).poly.is_zero()):
+                        self._restate(goal, context, branch)
+
+    def _resolve(self, part: Expr, context: Context, branch: _Branch) -> None:
+        """Which of its two values a min, max or abs takes in this case."""
+        first, second = (part.args[0], -part.args[0]) if part.op == "abs" else part.args
+        if not context.ratio(part - first)[0].is_zero():
+            first, second = second, first
+        gap = first if part.op == "abs" else second - first if part.op == "min" else first - second
+        value = self.factors.written(*context.ratio(gap))
+        reason = Expr("<=", ZERO, gap) if text(gap) == text(value) else _ABOVE_ZERO[False](gap, value)
+        branch.say("Here ", EQUAL(part, first), ", since ", reason, ".")
+
+    def _is_settled(self, goal: Expr, context: Context) -> bool:
+        """A multiple of what the hypotheses make 0 needs no identity."""
+        if goal.branches or not any(side in self._zeros for side in goal.args):
+            return False
+        return any(self._is_assumed_zero(f) for f, _ in context.fact(goal).poly.factor()[1])
+
+    def _restate(self, goal: Expr, context: Context, branch: _Branch) -> None:
+        slack = goal.args[1] - goal.args[0]
+        written = slack if goal in self._restated else simplified(slack)
+        value, start = (
+            self.factors.written(*context.ratio(slack)),
+            "So " if branch.lines or branch.taken else "",
+        )
+        if value == ZERO or text(written) == text(value):
+            branch.say(start, EQUAL(written, ZERO) if value == ZERO else Expr(goal.op, ZERO, value), ".")
+        else:
+            branch.say(start, _ABOVE_ZERO[goal.op == "<"](written, value), ".")
+
+    def _whole(self, poly: Poly) -> _Term:
         """The polynomial in one piece, so that a reader sees which hypothesis it is."""
-        expr = expanded(self.ratios, poly)
-        return Expr("bracket", expr) if expr.op == "+" else expr
+        expr = expanded(self.ratios, poly / content(poly))
+        return content(poly), [Expr("bracket", expr) if expr.op == "+" else expr]
 
-    def term(self, proof: proofs.Proof, facts: Mapping[str, Fact], lemmas: list[proofs.Proof]) -> Expr:
-        """The proof as a sum of products of things ≥ 0. Those that need lines of their own join `lemmas`."""
+    def _term(self, proof: proofs.Proof, facts: Facts, branch: _Branch) -> _Term:
+        """The proof as a product of things ≥ 0. Those that need a reason get it first."""
         shown = conclusion(proof, facts).poly
         match proof:
             case proofs.Sum(terms) if shown.total_degree() > 1:
-                return total(self.term(term, facts, lemmas) for term in terms)
+                return fmpq(1), [total(scaled(*self._term(term, facts, branch)) for term in terms)]
             case proofs.Product(factors):
-                counts = Counter(self.term(factor, facts, lemmas) for factor in factors)
-                return reduce(mul, (factor**count for factor, count in counts.items()))
+                scale, counts = fmpq(1), Counter[Expr]()
+                for size, inner in (self._term(factor, facts, branch) for factor in factors):
+                    scale *= size
+                    counts.update(factor for factor in inner if factor.op != "number" or factor == ZERO)
+                return scale, [factor**count for factor, count in counts.items()]
             case proofs.Square(base):
-                return self.whole(base) ** 2
-        lemmas.append(proof)
-        return self.whole(shown)
+                size, (whole,) = self._whole(base if max(base.coeffs(), default=0) > 0 else -base)
+                return size**2, [whole if whole.op == "number" else whole**2]
+        self._proof(proof, facts, branch)
+        return self._whole(shown)
 
-    def proof(self, proof: proofs.Proof, facts: Mapping[str, Fact], indent: int) -> Iterator[Line]:
+    def _proof(self, proof: proofs.Proof, facts: Facts, branch: _Branch) -> None:
         shown = conclusion(proof, facts)
-        name = key(shown.poly), frozenset(facts)
-        if name in self.written or _is_plain(proof, shown.poly):
+        if not branch.is_new(shown) or isinstance(proof, proofs.Square):
             return
-        if isinstance(proof, proofs.Cases):
-            sides = (Fact(proof.on, False), proof.nonnegative), (Fact(-proof.on, True), proof.negative)
-            for side, branch in sides:
-                yield Line(
-                    "Where ", self.inequality(side), ", also ", self.inequality(shown), ".", indent=indent
-                )
-                yield from self.proof(branch, with_fact(facts, side), indent + 1)
-        elif isinstance(proof, proofs.Absurd):
-            yield from self.contradiction(proof.falsehood, facts, indent)
-        elif isinstance(proof, proofs.Product):
+        if isinstance(proof, proofs.Product):
             for factor in proof.factors:
-                yield from self.proof(factor, facts, indent)
-        else:
-            yield from self.identity(proof, facts, indent)
-        self.written.add(name)
+                self._proof(factor, facts, branch)
+            return
+        self._shown(proof, facts, branch)
+        branch.said = with_fact(branch.said, shown)
 
-    def identity(self, proof: proofs.Proof, facts: Mapping[str, Fact], indent: int) -> Iterator[Line]:
-        lemmas: list[proofs.Proof] = []
-        left = expanded(self.ratios, conclusion(proof, facts).poly)
-        if isinstance(proof, proofs.Quotient):
-            left, proof = self.term(proof.multiplier, facts, lemmas) * left, proof.multiple
-        terms = proof.terms if isinstance(proof, proofs.Sum) else [proof]
-        right = total(self.term(term, facts, lemmas) for term in terms)
-        for lemma in lemmas:
-            yield from self.proof(lemma, facts, indent)
-        yield Line(_EQUAL(left, right), indent=indent)
-
-    def contradiction(
-        self, falsehood: proofs.Proof, facts: Mapping[str, Fact], indent: int
-    ) -> Iterator[Line]:
-        yield from self.proof(falsehood, facts, indent)
-        yield Line(
-            "This case is empty, or ",
-            self.inequality(conclusion(falsehood, facts)),
-            " would hold.",
-            indent=indent,
-        )
-
-    def argument(self, argument: proofs.Argument, context: Context, indent: int) -> Iterator[Line]:
-        match argument:
-            case proofs.Lemma(proof, then):
-                yield from self.proof(proof, context.facts, indent)
-                yield from self.argument(then, context.assuming(conclusion(proof, context.facts)), indent)
-            case proofs.Split(on, nonnegative, negative):
-                for side, branch in ((Fact(on, False), nonnegative), (Fact(-on, True), negative)):
-                    lines = self.argument(branch, context.assuming(side), indent + 1)
-                    first = list(islice(lines, 1))
-                    end = ":" if first else ", the signs are plain."
-                    yield from chain(
-                        [Line("Where ", self.inequality(side), end, indent=indent)], first, lines
-                    )
-            case proofs.Contradiction(falsehood):
-                yield from self.contradiction(falsehood, context.facts, indent)
+    def _shown(self, proof: proofs.Proof, facts: Facts, branch: _Branch) -> None:
+        shown = conclusion(proof, facts)
+        match proof:
+            case proofs.Known():
+                branch.taken += [shown] if shown.is_false or branch.is_new(shown) else []
+            case proofs.Cases(on, nonnegative, negative):
+                branch.say("Two cases show that ", self._inequality(shown), ".")
+                for side, inner in ((Fact(on, False), nonnegative), (Fact(-on, True), negative)):
+                    self._shown(inner, with_fact(facts, side), case := self._case(side, branch))
+                    branch.lines += self._told(case)
+            case proofs.Absurd(_, falsehood):
+                self._contradiction(falsehood, facts, branch)
             case _:
-                for proof in argument.proofs:
-                    yield from self.proof(proof, context.facts, indent)
+                self._identity(proof, facts, branch)
+
+    def _identity(self, proof: proofs.Proof, facts: Facts, branch: _Branch) -> None:
+        shown = conclusion(proof, facts)
+        unit = content(shown.poly)
+        left = self.factors.written(shown.poly / unit, self.ratios.one)
+        if isinstance(proof, proofs.Quotient):
+            self._proof(proof.multiplier, facts, branch)
+            size, factors = self._term(proof.multiplier, facts, branch)
+            left, unit, proof = scaled(fmpq(1), [*factors, left]), unit * size, proof.multiple
+        terms = proof.terms if isinstance(proof, proofs.Sum) else (proof,)
+        written = [self._term(term, facts, branch) for term in terms]
+        right = total(scaled(size / unit, factors) for size, factors in written)
+        # A sum such as 1 + 2ηL, each of whose own terms is not negative, is left to the reader.
+        own_terms = sorted(str(conclusion(term, facts).poly) for term in terms)
+        monomials = sorted(str(self.ratios.ring.from_dict(dict([term]))) for term in shown.poly.terms())
+        if own_terms != monomials:
+            branch.say(_ABOVE_ZERO[shown.strict](left, right), ".")
+
+    def _contradiction(self, falsehood: proofs.Proof, facts: Facts, branch: _Branch) -> None:
+        self._shown(falsehood, facts, branch)
+        branch.say("That cannot be, so this case is empty.")
 
 
-def _is_plain(proof: proofs.Proof, shown: Poly) -> bool:
-    """Sums such as L = m + (L − m), or of positive terms alone, are left to the reader."""
-    if isinstance(proof, proofs.Sum):
-        return shown.total_degree() == 1 or min(shown.coeffs(), default=0) > 0
-    return isinstance(proof, proofs.Known | proofs.Constant | proofs.Square)
-
-
-def sign_lines(arguments: tuple[proofs.Argument, ...], contexts: list[Context]) -> Iterator[Line]:
-    writer = _Writer(contexts[0].ratios)
-    for n, (argument, context) in enumerate(zip(arguments, contexts, strict=True), start=1):
-        if arguments[1:]:
-            yield Line(f"Under alternative {n} of the hypotheses:", indent=1)
-        yield from writer.argument(argument, context, 1 + bool(arguments[1:]))
+def inequality_lines(implication: Implication, arguments: proofs.Arguments) -> list[Line]:
+    """The whole proof of inequalities between numbers."""
+    return Signs(implication, arguments).lines(restated=implication.goals, indent=0)

@@ -8,12 +8,12 @@ from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.lemma.certificate import LemmaCertificate, check_lemma
 from stepcert_proofs.kernel.lemma.replay import replay
 from stepcert_proofs.language.lemma.claim import LemmaClaim
-from stepcert_proofs.language.lemma.statement import parse_lemma, sketch
+from stepcert_proofs.language.lemma.statement import parse_lemma
 from stepcert_proofs.notation.printing import worded
 from stepcert_proofs.rendering import Line
 from stepcert_proofs.rendering.lemma.instances import told
 from stepcert_proofs.rendering.lemma.proofs import multipliers, proof_lines
-from stepcert_proofs.rendering.lemma.statements import certified_lines, statement_lines
+from stepcert_proofs.rendering.lemma.statements import certified_lines, claim_lines
 from stepcert_proofs.rendering.lines import typeset
 from stepcert_proofs.results.verify import Result
 from stepcert_proofs.search.decide import NO_DECISION
@@ -46,11 +46,7 @@ class LemmaResult(Result):
         return multipliers(self.certificate) if self.certificate else []
 
     def statement(self) -> list[Line]:
-        return (
-            certified_lines(self.certificate.lemma)
-            if self.certificate
-            else statement_lines(sketch(self.claim))
-        )
+        return certified_lines(self.certificate.lemma) if self.certificate else claim_lines(self.claim)
 
     def reasons(self) -> list[Line]:
         if self.certificate:

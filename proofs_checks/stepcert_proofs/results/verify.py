@@ -8,9 +8,11 @@ from stepcert_proofs.kernel.checker import check_certificate
 from stepcert_proofs.kernel.proofs import Certificate
 from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.statement import parse_claim
-from stepcert_proofs.rendering import Line, latex_sections, proof_lines, statement_lines
+from stepcert_proofs.rendering import Line, proof_lines, statement_lines
 from stepcert_proofs.rendering.counterexamples import Counterexample, told
-from stepcert_proofs.rendering.lines import escaped, typeset
+from stepcert_proofs.rendering.documents import Sections
+from stepcert_proofs.rendering.lines import typeset
+from stepcert_proofs.results.typesetting import Typeset
 from stepcert_proofs.search.decide import NO_DECISION
 from stepcert_proofs.search.verify import decide_claim
 from stepcert_proofs.verdicts import Verdict
@@ -25,7 +27,7 @@ _FACTS_USED = {
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Typeset):
     """Another kind of claim overrides `rests_on`, `statement`, `reasons` and `lean`."""
 
     claim: Claim
@@ -73,12 +75,11 @@ class Result:
         lines = (*self.statement(), Line(), *self.reasons())
         return "\n".join(line.text for line in lines)
 
-    def latex(self) -> str:
-        """The claim with its proof or counterexample, to paste into a paper."""
-        title = "Proof" if self.certificate else "Counterexample" if self.counterexample else "Undecided"
-        return latex_sections(
-            {f"Claim ({escaped(self.label)}; {self.verdict})": self.statement(), title: self.reasons()}
-        )
+    def sections(self) -> Sections:
+        if self.certificate:
+            return {f"Lemma ({self.label})": self.statement(), "Proof": self.reasons()}
+        title = "Counterexample" if self.counterexample else "Why it is undecided"
+        return {f"Claim ({self.label}; {self.verdict})": self.statement(), title: self.reasons()}
 
     def lean(self) -> str:
         """A Lean 4 file that stands alone, and states and proves the claim."""

@@ -1,0 +1,18 @@
+"""What every result can do once it has its lines: LaTeX for a paper, and a typeset view in Jupyter."""
+
+from abc import ABC, abstractmethod
+
+from stepcert_proofs.rendering.documents import Sections, latex_sections, markdown_sections
+
+
+class Typeset(ABC):
+    @abstractmethod
+    def sections(self) -> Sections:
+        """The statement, and then its proof or counterexample, each under its title."""
+
+    def latex(self) -> str:
+        """To paste into a paper that loads amsmath and amssymb."""
+        return latex_sections(self.sections())
+
+    def _repr_markdown_(self) -> str:
+        return markdown_sections(self.sections())
