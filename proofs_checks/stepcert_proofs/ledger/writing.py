@@ -49,11 +49,11 @@ def inequality(goal: Any, assuming: Sequence[Any]) -> list[Line]:
 
 
 def inequality_proof(decision: InequalityResult, conditions: Sequence[Any]) -> Iterator[Line]:
-    lines = list(sign_lines(decision.arguments or (), decision.implication.contexts()))
+    lines = inequality_lines(decision.implication, decision.arguments or ())
     for word, letter in _LETTERS.items():
-        if lines and word != catalogue.initial and any(condition.has(word) for condition in conditions):
+        if word != catalogue.initial and any(condition.has(word) for condition in conditions):
             yield Line("Write ", symbol(letter), " for ", _math(word), ".")
-    yield from lines or [Line("With everything on one side, it is 0 or a hypothesis.")]
+    yield from lines
 
 
 def identity(statement: MatrixIdentity) -> list[Line]:

@@ -30,6 +30,7 @@ class _Branch:
     said: dict[str, Fact]
     taken: list[Fact] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
+    last: Math | Expr | None = None  # the latest conclusion; an equation gives the same one twice
 
     def is_new(self, fact: Fact) -> bool:
         old = self.said.get(key(fact.poly))
@@ -37,6 +38,11 @@ class _Branch:
 
     def say(self, *pieces: Piece) -> None:
         self.lines.append(Line(*pieces, indent=self.indent))
+
+    def conclude(self, formula: Math | Expr) -> None:
+        if formula != self.last:
+            self.say("So " if self.lines or self.taken else "", formula, ".")
+        self.last = formula
 
 
 class Signs:
@@ -118,6 +124,9 @@ class Signs:
                 for proof, goal in zip(argument.proofs, self.implication.goals, strict=True):
                     if self._is_settled(goal, context):
                         continue
+                    for factor, _ in context.ratio(goal.args[1] - goal.args[0])[1].factor()[1]:
+                        divisor = proofs.Known(factor * context.sign(factor, strict=True))
+                        self._proof(divisor, context.facts, branch)
                     self._proof(proof, context.facts, branch)
                     if goal in self._restated or (goal.branches and not context.fact(goal).poly.is_zero()):
                         self._restate(goal, context, branch)
@@ -141,14 +150,12 @@ class Signs:
     def _restate(self, goal: Expr, context: Context, branch: _Branch) -> None:
         slack = goal.args[1] - goal.args[0]
         written = slack if goal in self._restated else simplified(slack)
-        value, start = (
-            self.factors.written(*context.ratio(slack)),
-            "So " if branch.lines or branch.taken else "",
-        )
-        if value == ZERO or text(written) == text(value):
-            branch.say(start, EQUAL(written, ZERO) if value == ZERO else Expr(goal.op, ZERO, value), ".")
+        if (value := self.factors.written(*context.ratio(slack))) == ZERO:
+            branch.conclude(EQUAL(*sorted(goal.args, key=text)))
+        elif text(written) == text(value):
+            branch.conclude(Expr(goal.op, ZERO, value))
         else:
-            branch.say(start, _ABOVE_ZERO[goal.op == "<"](written, value), ".")
+            branch.conclude(_ABOVE_ZERO[goal.op == "<"](written, value))
 
     def _whole(self, poly: Poly) -> _Term:
         """The polynomial in one piece, so that a reader sees which hypothesis it is."""
