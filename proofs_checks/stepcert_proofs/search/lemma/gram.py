@@ -5,7 +5,7 @@ one size share a matrix, since the draws have one law. An atom stands for its pa
 A mean over a batch has the coordinates of one copy, in a layer whose inner product is divided by the size.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
@@ -46,11 +46,33 @@ class Gram:
         self.space, self.atoms, self.region, self.zeros = space, space.atoms, region, zeros
         self.block: dict[Atom, int] = {}  # the matrix to which each coordinate belongs
         self.relations: list[Relation] = []
+        self._changes: list[Relation] = []  # of the basis
         self._parts: dict[Atom, Coordinates] = {}
         self._reduced: dict[int, tuple[Vector, Coordinates]] = {}
         for n, (_, zero) in enumerate(zeros):
             for layer, vector in self.coordinates(zero).items():
                 self._relate(vector, {(n, layer): space.one})
+
+    def prefer(self, vectors: Iterable[Vector]) -> None:
+        """Make these coordinates of their own, so that the programs see a small difference as small."""
+        for vector in vectors:
+            layers = self.reduced(vector)
+            part = layers.get(Layer(()), {})
+            usable = [
+                a for a, weight in part.items() if a.op != "slot" and self.region.never_zero(weight.top)
+            ]
+            if len(layers) == 1 and len(part) > 1 and usable:
+                pivot = min(usable, key=lambda atom: (not part[atom].top.is_constant(), atom.number))
+                slot = self.atoms.made("slot", str(len(self._changes)))
+                self.block[slot], scale = 0, self.space.one / part[pivot]
+                self._changes.append(
+                    Relation(pivot, combined([(scale, part), (-scale, {slot: self.space.one})]), {})
+                )
+                self._reduced.clear()
+
+    @property
+    def has_vanishing(self) -> bool:
+        return any(isinstance(origin, int) for origin, _ in self.zeros)
 
     def _relate(self, vector: Vector, origins: Combination[tuple[int, Layer]]) -> None:
         for relation in self.relations:
@@ -105,7 +127,7 @@ class Gram:
         """With the pivot of each relation replaced."""
         if id(vector) not in self._reduced:
             found = self.coordinates(vector)
-            for relation in self.relations:
+            for relation in (*self.relations, *self._changes):
                 for layer, part in found.items():
                     if share := part.get(relation.pivot):
                         found[layer] = combined([(None, part), (-share, relation.vector)])

@@ -9,11 +9,13 @@ from math import ceil, floor, log2
 import clarabel
 import numpy as np
 from flint import fmpq
+from numpy.typing import NDArray
 
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.lemma.coefficients import Coefficient
 from stepcert_proofs.kernel.polynomials import Poly, content, key
-from stepcert_proofs.search.lemma.program import solver_for
+from stepcert_proofs.language.expressions import BRANCHING
+from stepcert_proofs.search.lemma.program import is_solved, solver_for
 from stepcert_proofs.search.lemma.region import Floats, Region
 from stepcert_proofs.search.lemma.units import Units
 
@@ -75,21 +77,32 @@ def _exponents(signed: int, unsigned: int, most: int) -> Floats:
     return found
 
 
+def _factors(poly: Poly) -> list[Poly]:
+    """A square counts as a factor too, since it has one sign where its base has not."""
+    factors = poly.factor()[1] if len(poly) > 1 else []
+    return [f for f, _ in factors] + [f * f for f, exponent in factors if exponent > 1]
+
+
 class Guesser:
     """Its factors are the variables and the short polynomials of one sign that the conditions hold."""
 
-    def __init__(self, region: Region, units: Units, polys: Iterable[Poly], deadline: Deadline) -> None:
+    def __init__(
+        self, region: Region, units: Units, polys: Iterable[Poly], deadline: Deadline, without: int = -1
+    ) -> None:
         self.region, self.units, self.deadline = region, units, deadline
         ring, turns = region.ratios.ring, region.sampler.order
-        found = {key(f): f for poly in polys if len(poly) > 1 for f, _ in poly.factor()[1] if 1 < len(f) <= 4}
+        found = {key(f): f for poly in polys for f in _factors(poly) if 1 < len(f) <= 4}
+        branching = [x for x, meaning in enumerate(region.ratios.meanings.values()) if meaning.op in BRANCHING]
+        found = {name: f for name, f in found.items() if all(f.degrees()[x] <= 0 for x in (*branching, *[without] * (without >= 0)))}
         sums = sorted(found.values(), key=lambda f: (len(f), f.total_degree()))
-        order = [*turns, *range(len(turns) + len(region.lemma.unknowns), ring.nvars())]
+        opaque = [x for x, meaning in enumerate(region.ratios.meanings.values()) if meaning.op == "sqrt"]
+        order = [x for x in (*turns, *opaque) if x != without]
         replaced = [region.ratios.ratio(meaning)[0] for meaning in region.ratios.meanings.values()]
         variables = [ring.gen(x) for x in order if replaced[x] == ring.gen(x)]
         self.factors: list[Poly] = []
         for factor in (*variables, *filter(units.is_homogeneous, sums)):
             values = region.of_poly(factor)
-            varies = np.ptp(values) > 0 or factor in variables[len(turns) :]
+            varies = np.ptp(values) > 0 or any(factor == ring.gen(x) for x in opaque)
             if varies and (len(factor) == 1 or values.min() >= 0 or values.max() <= 0):
                 self.factors.append(factor / content(factor) * (-1 if values.max() <= 0 else 1))
         self.variables = sum(len(factor) == 1 for factor in self.factors)
@@ -119,13 +132,13 @@ class Guesser:
         whole = (np.abs(solved - np.round(solved)) < 1e-6).all(axis=1)
         return np.compress(whole & (found[:, ~self.positive] >= 0).all(axis=1), found, axis=0)
 
-    def _at(self, powers: Floats, samples: list[int]) -> Floats:
+    def at(self, powers: Floats, samples: list[int]) -> Floats:
         values = self.values[:, samples]
         logs = np.log(np.abs(values), out=np.full(values.shape, _LOG_OF_ZERO), where=values != 0)
         found: Floats = np.exp(np.maximum(powers @ logs, -600))
         return found * (-1) ** (powers @ (values < 0)) if (values < 0).any() else found
 
-    def _product(self, powers: Floats, scale: Fraction) -> Coefficient:
+    def product(self, powers: Floats, scale: Fraction) -> Coefficient:
         top = bottom = self.region.ratios.one
         for factor, exponent in zip(self.factors, powers.astype(int).tolist(), strict=True):
             top, bottom = top * factor ** max(exponent, 0), bottom * factor ** max(-exponent, 0)
@@ -135,7 +148,7 @@ class Guesser:
         """A number times powers of the factors, the simplest first."""
         for among, most in ((range(self.variables), 2000), (range(len(self.factors)), _MOST_PRODUCTS)):
             powers = self._powers(unit, among, most)
-            values = self._at(powers, bounds.samples)
+            values = self.at(powers, bounds.samples)
             ends = bounds.low / values, bounds.high / values
             low, high = np.minimum(*ends).max(axis=1), np.maximum(*ends).min(axis=1)
             costs = np.abs(powers) @ self.costs
@@ -148,9 +161,44 @@ class Guesser:
             }
             for n in sorted(scales, key=lambda n: costs[n] + _bits(scales[n]) / 2)[:3]:
                 if _bits(scales[n]) < 20:
-                    yield self._product(powers[n], scales[n])
+                    yield self.product(powers[n], scales[n])
 
-    def sums(self, unit: Floats, bounds: Bounds) -> Iterator[Coefficient]:
+    def least_of(self, unit: Floats, values: Floats, loss: float) -> list[Coefficient]:
+        """Up to three products whose least lies between the values and the values over the loss."""
+        powers = np.vstack([self._powers(unit, range(n), 4000) for n in (self.variables, len(self.factors))])
+        with np.errstate(all="ignore"):
+            room = values / self.at(powers, list(range(len(values))))  # the most that each number may be
+        least, costs = room.max(axis=1) / loss, np.abs(powers) @ self.costs
+        covers, left, found = (room >= 1.3 * least[:, None]) & (room > 0).all(axis=1)[:, None], np.ones(len(values), dtype=bool), []
+        for _ in range(3):
+            counts = covers[:, left].sum(axis=1)
+            if not counts.any():
+                break
+            n = int(np.argmax(counts / left.sum() + (counts == left.sum()) / 2 - costs / 20 - 10 * (counts == 0)))
+            most = room[n, covers[n] & left].min()
+            found.append(self.product(powers[n], simplest_between(max(least[n], most / 2), most)))
+            if not (left := left & ~covers[n]).any():
+                return found
+        return []
+
+    def likely(
+        self, unit: Floats, samples: list[int], profile: Floats, telling: NDArray[np.bool_], count: int
+    ) -> Floats:
+        """The powers of the simplest products, and of simple ones that vary as the profile does."""
+        powers = np.unique(
+            np.vstack([self._powers(unit, range(n), 2000) for n in (self.variables, len(self.factors))]),
+            axis=0,
+        )
+        powers = powers[np.abs(self.at(powers, samples)).max(axis=1) > 1e-50]
+        costs, misfit = np.abs(powers) @ self.costs, np.zeros(len(powers))
+        if telling.sum() > 2:
+            misfit = np.log(np.abs(self.at(powers, samples)[:, telling] / profile[telling])).std(axis=1)
+        plain = costs + 2 * np.abs(powers[:, self.variables :]).sum(axis=1)
+        return powers[
+            np.union1d(*(np.argsort(score, kind="stable")[:count] for score in (plain, costs + 5 * misfit)))
+        ]
+
+    def sums(self, unit: Floats, bounds: Bounds, most: int = 25) -> Iterator[Coefficient]:
         """A few monomials with small coefficients, times or over some of the factors."""
         sums = sorted(range(self.variables, len(self.factors)), key=lambda n: not self.positive[n])
         signed = int(self.positive[sums].sum())
@@ -158,18 +206,18 @@ class Guesser:
         starts = np.zeros((len(table), len(self.factors)))
         starts[:, sums] = table
         starts = starts[np.argsort((np.abs(starts) + (starts > 0) / 2) @ self.costs, kind="stable")]
-        for start in starts[:25]:
+        for start in starts[:most]:
             powers = self._powers(unit, range(self.variables), 8 * _MOST_MONOMIALS, start)
             powers = powers[np.argsort(np.abs(powers) @ self.costs, kind="stable")[:_MOST_MONOMIALS]]
             if len(powers) > 1 and (terms := self._sparse(powers, bounds)):
-                found = self._product(*terms[0])
+                found = self.product(*terms[0])
                 for term in terms[1:]:
-                    found += self._product(*term)
+                    found += self.product(*term)
                 yield found
 
     def _sparse(self, powers: Floats, bounds: Bounds) -> list[tuple[Floats, Fraction]]:
         """The least weighted sum of absolute coefficients picks the monomials; then the middle is rounded."""
-        values = self._at(powers, bounds.samples)
+        values = self.at(powers, bounds.samples)
         size = (
             np.maximum(np.minimum(np.abs(bounds.low), np.abs(bounds.high)), 1e-3 * np.abs(values).min(axis=0))
             + 1e-30
@@ -184,7 +232,7 @@ class Guesser:
         )
         solution = solver.solve()
         weights = np.subtract(*np.reshape(solution.x, (2, -1)))
-        if solution.status not in (clarabel.SolverStatus.Solved, clarabel.SolverStatus.AlmostSolved):
+        if not is_solved(solution):
             return []
         largest = np.argsort(-np.abs(weights) * np.abs(scaled).max(axis=1), kind="stable")
         for count in range(2, min(len(largest), 2 * len(bounds.samples) // 3, 10) + 1):

@@ -10,6 +10,7 @@ import numpy as np
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.lemma.coefficients import Coefficient
 from stepcert_proofs.search.lemma.guessing import Bounds, Guesser
+from stepcert_proofs.search.lemma.joint import Joint
 from stepcert_proofs.search.lemma.program import Balanced, Program
 from stepcert_proofs.search.lemma.system import System
 from stepcert_proofs.search.lemma.units import Units
@@ -66,8 +67,14 @@ class Assigner:
     """A search with limited discrepancy: each choice but the first of its kind spends some of a budget."""
 
     def __init__(
-        self, system: System, samples: list[int], hints: Sequence[Coefficient], deadline: Deadline
+        self,
+        system: System,
+        samples: list[int],
+        hints: Sequence[Coefficient],
+        deadline: Deadline,
+        wanted: int = 0,
     ) -> None:
+        """The first `wanted` unknowns are the user's own."""
         self.samples, self.hints, self.deadline, self.region = samples, hints, deadline, system.region
         self.units, settled = Units(system), system.settled()
         self.polys = [
@@ -77,11 +84,31 @@ class Assigner:
             for poly in (c.top, c.bottom)
         ]
         self.root = settled and Node(settled, deadline)
-        self.wanted = len(self.region.lemma.claim.find)
+        self.wanted, self.free = wanted, system.free
 
     def solutions(self, budget: int, central: bool) -> Iterator[System]:
         """`central` keeps to the middle of each range, which suits claims with room to spare."""
         return self._below(self.root, budget, central) if self.root else iter(())
+
+    def jointly(self, breadth: int) -> Iterator[System]:
+        if not (root := self.root) or not (free := root.system.free):
+            return self.solutions(0, central=False)
+        joint = Joint([root.program(sample) for sample in self.samples], list(self.samples), self.deadline)
+        values = joint.values([self.units.of_unknown(k) for k in free], self._guesser(root.system), breadth)
+        system = root.system
+        for unknown, value in zip(free, values or (), strict=False):
+            system = system.having(unknown, {0: value} if value else {})
+        return self._below(Node(system, self.deadline), 0, False) if values else iter(())
+
+    def _guesser(self, system: System) -> Guesser:
+        forms = (*system.entries, *system.values.values())
+        polys = (poly for form in forms for weight in form.values() for poly in (weight.top, weight.bottom))
+        distinct = {
+            str(poly): poly
+            for poly in (*self.region.sampler.boundaries, *self.polys, *polys)
+            if len(poly) > 1
+        }
+        return Guesser(self.region, self.units, distinct.values(), self.deadline)
 
     def _below(self, node: Node, budget: int, central: bool) -> Iterator[System]:
         if not node.system.free:
@@ -96,7 +123,7 @@ class Assigner:
         for unknown in self._by_width(node):
             if (bounds := self._bounds(node, unknown)) is None:
                 return
-            guesses = self._guesses(node, unknown, bounds.narrowed() if central else bounds)
+            guesses = self._guesses(node, unknown, bounds.narrowed() if central else bounds, budget)
             spent = 0
             for value in islice(guesses, budget + 1):
                 if child := node.child(unknown, value):
@@ -128,13 +155,10 @@ class Assigner:
             ranges.append(ends)
         return Bounds(list(self.samples), *np.transpose(ranges))
 
-    def _guesses(self, node: Node, unknown: int, bounds: Bounds) -> Iterator[Coefficient]:
+    def _guesses(self, node: Node, unknown: int, bounds: Bounds, budget: int) -> Iterator[Coefficient]:
         system, region, seen = node.system, self.region, set()
         forms = [*system.entries, *system.values.values()]
-        polys = [poly for form in forms for weight in form.values() for poly in (weight.top, weight.bottom)]
-        guesser = Guesser(
-            region, self.units, [*region.sampler.boundaries, *self.polys, *polys], self.deadline
-        )
+        guesser = self._guesser(system)
         unit, zero = self.units.of_unknown(unknown), system.one * 0
         cancelling = (-form[0] / form[unknown] for form in forms if form.keys() == {0, unknown})
         asked_for = unknown <= self.wanted  # 0 would often make the claim empty
@@ -143,7 +167,7 @@ class Assigner:
             [zero] * (not asked_for),
             guesser.products(unit, _positive(bounds) if asked_for else bounds),
             sorted(cancelling, key=lambda c: len(repr(c))),
-            guesser.sums(unit, bounds),
+            guesser.sums(unit, bounds, (2, 4, 12)[budget] if budget < 3 else 25),
             [zero],
         ):
             if (

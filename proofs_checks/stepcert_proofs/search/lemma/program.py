@@ -14,7 +14,7 @@ from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.search.lemma.region import Floats
 
 FEASIBLE = 2e-7  # the most that a balanced program may have to be relaxed by
-_RELAXED = 1e-9
+RELAXED = 1e-9
 _LARGEST = 1e5  # of a balanced unknown
 _USABLE = (clarabel.SolverStatus.Solved, clarabel.SolverStatus.AlmostSolved)
 _STALLED = (
@@ -120,6 +120,10 @@ def solver_for(rows: Floats, cones: Sequence[object], deadline: Deadline) -> cla
     )
 
 
+def is_solved(solution: clarabel.DefaultSolution) -> bool:
+    return solution.status in _USABLE or (solution.status in _STALLED and solution.r_prim < 1e-6)
+
+
 class Program:
     """At one sample, with only some of the unknowns."""
 
@@ -161,8 +165,7 @@ class Program:
         solver.update(q=np.append(costs, 1) / max(costs.max(initial=0), 1e-3))
         solution = solver.solve()
         found = np.array(solution.x)
-        solved = solution.status in _USABLE or (solution.status in _STALLED and solution.r_prim < 1e-6)
-        return found[-1] if solved else np.inf, found[:-1]
+        return found[-1] if is_solved(solution) else np.inf, found[:-1]
 
     def is_feasible(self) -> bool:
         return self.least_relaxation(np.where(self.signed, 1e-10, 0.0))[0] < FEASIBLE
@@ -180,14 +183,14 @@ class Program:
         if self._ranges is None:
             box = np.vstack([np.ones(2 * size), np.hstack([np.eye(size), -np.eye(size)]) / _LARGEST])
             rows = np.hstack([self.rows, box])
-            rows[0, : len(self.diagonal)] += _RELAXED * self.diagonal
+            rows[0, : len(self.diagonal)] += RELAXED * self.diagonal
             self._ranges = solver_for(rows, [*self.cones, clarabel.NonnegativeConeT(2 * size)], self.deadline)
         ends = []
         for sign in (1, -1):
             self.deadline.remaining()
             self._ranges.update(q=sign * np.eye(size)[unknown])
             solution = self._ranges.solve()
-            if not (solution.status in _USABLE or (solution.status in _STALLED and solution.r_prim < 1e-6)):
+            if not is_solved(solution):
                 return None
             error = 1e-7 if solution.status == clarabel.SolverStatus.Solved else 1e-4
             ends.append(solution.x[unknown] - sign * error * (1 + abs(solution.x[unknown])))

@@ -103,7 +103,7 @@ class Prover:
                 case_implication(self.lemma, self.premises, conditions, empty), effort
             ).arguments
             return Proved(self.lemma, replace(empty, signs=signs)) if signs else None
-        if branch := next(self._changing_sign(self._branches(), region), None):
+        if not self.fill and (branch := next(self._changing_sign(self._branches(), region), None)):
             return self._split(branch, effort, conditions)
         stage = self.stage(conditions)
         try:
@@ -116,14 +116,14 @@ class Prover:
                     "multipliers exist at each sample of the parameters, but no formula for them was found"
                 )
         except InfeasibleError as error:
-            edges = (poly for poly in self._degenerate(region) if not region.of_poly(poly)[error.sample])
+            edges = (poly for poly in self.degenerate(region) if not region.of_poly(poly)[error.sample])
             if (edge := next(edges, None)) is None:
                 raise NoMultipliersError(stage, error.sample) from None
             return self._split(-edge, effort, conditions)
         return self._in_cases(effort, conditions, region)
 
     def _in_cases(self, effort: int, conditions: Conditions, region: Region) -> Proved | None:
-        edges = [-poly for poly in self._degenerate(region)]
+        edges = [-poly for poly in self.degenerate(region)]
         if effort > len(conditions):
             edges += [-poly for poly in self._edges(region.sampler.boundaries, region)]
             edges += self._changing_sign(self._turning_points(), region)
@@ -154,7 +154,7 @@ class Prover:
         for part in (part for part in self.lemma.parts if part.op in BRANCHING):
             yield self.setting.space.scalar(part.args[0] - part.args[1] if part.args[1:] else part.args[0])
 
-    def _constants(self, end: str) -> list[Expr]:
+    def constants(self, end: str) -> list[Expr]:
         members = (a for a in self.lemma.assumptions if isinstance(a, InClass))
         return list(dict.fromkeys(bound for a in members if (bound := curvature(a, end)) and bound != ZERO))
 
@@ -162,16 +162,17 @@ class Prover:
         """Where the worst curvature changes, as at the steps 1/L and 2/(m + L); and the user's hints."""
         step, highest = (
             self.setting.space.scalar(Expr("symbol", name=self.lemma.variables[0])),
-            self._constants("highest"),
+            self.constants("highest"),
         )
         one, scalar = self.setting.space.one, self.setting.space.scalar
         yield from self.setting.hints
+        yield from self._branches()
         yield from (
-            step * scalar(low + high) - one * 2 for low in self._constants("lowest") for high in highest
+            step * scalar(low + high) - one * 2 for low in self.constants("lowest") for high in highest
         )
         yield from (step * scalar(high) - one for high in highest)
         yield from (
-            step * step * scalar(low * high) - one for low in self._constants("lowest") for high in highest
+            step * step * scalar(low * high) - one for low in self.constants("lowest") for high in highest
         )
 
     def _changing_sign(self, options: Iterator[Coefficient], region: Region) -> Iterator[Poly]:
@@ -187,7 +188,7 @@ class Prover:
             if values.any() and not values.all() and (values.min() >= 0 or values.max() <= 0):
                 yield factor * int(np.sign(values.sum()))
 
-    def _degenerate(self, region: Region) -> list[Poly]:
+    def degenerate(self, region: Region) -> list[Poly]:
         """Edges on which a fact leaves no room, so that multipliers may have no bound near them."""
         space, polys = self.setting.space, []
         for premise in self.premises.values():

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from stepcert_proofs.kernel.lemma.coefficients import Coefficient
 from stepcert_proofs.kernel.polynomials import Poly, Ratios
-from stepcert_proofs.language.exact import Point
+from stepcert_proofs.language.exact import Number, Point
 from stepcert_proofs.language.expressions import Expr, all_of
 from stepcert_proofs.language.lemma.statement import Lemma
+from stepcert_proofs.language.statement import Statement
 from stepcert_proofs.search.lemma.sampling import Sampler, Values
 
 type Floats = NDArray[np.float64]
@@ -20,13 +21,25 @@ SAMPLES = 60
 _CANCELLED = 1e-13  # a sum this small beside its terms is 0
 
 
+def rational(value: Number) -> Fraction:
+    """To 30 digits, if it is a root."""
+    return value if isinstance(value, Fraction) else Fraction(str(value.evalf(30)))
+
+
 class Region:
-    def __init__(self, lemma: Lemma, ratios: Ratios, conditions: Sequence[Expr] = ()) -> None:
+    def __init__(
+        self,
+        lemma: Lemma | Statement,
+        ratios: Ratios,
+        conditions: Sequence[Expr] = (),
+        points: Sequence[Point] = (),
+    ) -> None:
+        """With `points`, those are its samples, whether or not they meet the conditions."""
         self.lemma, self.ratios, self.conditions = lemma, ratios, tuple(conditions)
         self.hypotheses = all_of([lemma.hypotheses, *conditions])
         self.sampler = Sampler(ratios, lemma.variables, self.hypotheses, lemma.whole)
         self.samples: list[Values] = []
-        self._take(self.sampler.drawn(SAMPLES))
+        self._take(map(self._sample, points) if points else self.sampler.drawn(SAMPLES))
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -37,15 +50,27 @@ class Region:
         self._monomials: dict[tuple[int, ...], Floats] = {}
         self._values: dict[Coefficient, Floats] = {}
 
-    def add(self, point: Point) -> int:
-        """The number of the point as a sample."""
+    def _sample(self, point: Point) -> Values:
         values = [fmpq(0)] * self.ratios.ring.nvars()
         for x, name in enumerate(self.lemma.variables):
-            value = point[name] if isinstance(point[name], Fraction) else Fraction(str(point[name].evalf(30)))
-            values[x] = fmpq(*value.as_integer_ratio())
-        if self.sampler.completed(values) not in self.samples:
+            values[x] = fmpq(*rational(point[name]).as_integer_ratio())
+        return self.sampler.completed(values)
+
+    def add(self, point: Point) -> int:
+        """The number of the point as a sample."""
+        if (values := self._sample(point)) not in self.samples:
             self._take([values])
         return self.samples.index(values)
+
+    def spread(self, count: int) -> list[int]:
+        """Two inner samples, then each the farthest from those before in its gaps to the boundary."""
+        places = np.log(np.abs([self.of_poly(poly) for poly in self.sampler.boundaries]).T + 1e-3)
+        chosen = list(range(min(2, len(self))))
+        while len(chosen) < min(count, len(self)):
+            distances = np.abs(places[:, None] - places[chosen]).sum(axis=2).min(axis=1)
+            distances[chosen] = -1
+            chosen.append(int(distances.argmax()))
+        return chosen
 
     def point(self, sample: int) -> dict[str, Fraction]:
         pairs = zip(self.lemma.variables, self.samples[sample], strict=False)

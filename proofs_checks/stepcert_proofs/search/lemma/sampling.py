@@ -83,9 +83,11 @@ class Sampler:
     def drawn(self, count: int) -> list[Values]:
         """Distinct points, the same on each run. The first ones avoid the boundary where they can."""
         rng, found = random.Random(0), dict[tuple[fmpq, ...], Values]()
+        limits = [(x, upper) for x in self.order for upper in (False, True)]
         for attempt, option in enumerate(islice(cycle(self._options), 6 * count)):
             edgy = 0 if len(found) < 2 and attempt < 20 else (0.35, 0.6, 0.9)[attempt % 3]
-            if values := self._point(option, rng, edgy):
+            limit = limits.pop() if limits and len(found) >= 2 else None
+            if values := self._point(option, rng, 0 if limit else edgy, limit):
                 found.setdefault(tuple(values), values)
             if len(found) == count or (attempt >= 5 and self._is_pinned(option)):
                 break
@@ -95,7 +97,8 @@ class Sampler:
         tops = [c.top for c in option]
         return not self._options[1:] and {c.last for c in option if -c.top in tops} == set(self.order)
 
-    def _point(self, option: list[_Constraint], rng: random.Random, edgy: float) -> Values | None:
+    def _point(self, option: list[_Constraint], rng: random.Random, edgy: float, limit: tuple[int, bool] | None) -> Values | None:
+        """With a `limit`, that variable goes far towards its lower or upper end, and the step is long."""
         values = self.completed([fmpq(0)] * self.ratios.ring.nvars())
         for x in self.order:
             pieces = list(self._pieces([c for c in option if c.last == x], x, values))
@@ -103,6 +106,10 @@ class Sampler:
                 return None
             low, high, closed = rng.choice(pieces)
             value = _chosen(low, high, closed, rng, edgy)
+            if limit and x == limit[0]:
+                value = _towards(low, high, closed, limit[1], value)
+            elif limit and x == 0 and high in closed:
+                value = high
             if x in self.whole and (high is None or value.ceil() < high):
                 value = fmpq(value.ceil())
             values[x] = value
@@ -188,6 +195,13 @@ def _bisected(sign: Callable[[int, fmpq], fmpq], n: int, low: fmpq, high: fmpq) 
     near = Fraction(int(low.p), int(low.q)).limit_denominator(10**12)
     simple = near.limit_denominator(10**5)
     return fmpq(*(simple if abs(simple - near) < 1e-13 else near).as_integer_ratio())
+
+
+def _towards(low: fmpq | None, high: fmpq | None, ends: list[fmpq], upper: bool, inside: fmpq) -> fmpq:
+    end = high if upper else low
+    if end is None:
+        return inside + (300 if upper else -300) * (abs(inside) or 1)
+    return end if end in ends else end + (inside - end) / 500
 
 
 def _chosen(low: fmpq | None, high: fmpq | None, ends: list[fmpq], rng: random.Random, edgy: float) -> fmpq:

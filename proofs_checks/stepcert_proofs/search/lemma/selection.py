@@ -7,6 +7,8 @@ import numpy as np
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.lemma.atoms import Vector
 from stepcert_proofs.kernel.lemma.space import Number
+from stepcert_proofs.language.lemma.assumptions import InClass
+from stepcert_proofs.language.lemma.premises import Premise
 from stepcert_proofs.search.lemma.facts import TOP_RANK, Candidate
 from stepcert_proofs.search.lemma.goals import Column, Goals
 from stepcert_proofs.search.lemma.gram import Gram, Layer
@@ -24,9 +26,11 @@ class InfeasibleError(Exception):
         self.sample = sample
 
 
-def numeric_forms(gram: Gram, goals: Goals, columns: Sequence[Column], samples: Sequence[int]) -> Forms:
+def numeric_forms(
+    gram: Gram, region: Region, goals: Goals, columns: Sequence[Column], samples: Sequence[int]
+) -> Forms:
     """The goals minus the columns' facts, in floats."""
-    region, count = gram.region, len(samples)
+    count = len(samples)
     terms = [
         *goals.terms,
         *((1 + len(goals.unknowns) + k, c.goal, c.candidate.slack, -1) for k, c in enumerate(columns)),
@@ -91,17 +95,39 @@ class Selector:
         self.gram, self.goals, self.deadline = gram, goals, deadline
         self.columns = [Column(goal, c) for c in candidates for goal in range(goals.count)]
         self.unknowns = list(range(len(goals.unknowns)))
+        self.dropped: set[int] = set()  # terms of a potential that the last choice does without
 
     def problem(self, columns: Sequence[Column], samples: Sequence[int]) -> Balanced:
-        return balanced(numeric_forms(self.gram, self.goals, columns, samples))
+        return balanced(numeric_forms(self.gram, self.gram.region, self.goals, columns, samples))
 
     def program(self, problem: Balanced, sample: int, chosen: Sequence[int]) -> Program:
-        return Program(
-            problem, sample, [*self.unknowns, *(len(self.unknowns) + k for k in chosen)], self.deadline
-        )
+        unknowns = [k for k in self.unknowns if k not in self.dropped]
+        return Program(problem, sample, [*unknowns, *(len(self.unknowns) + k for k in chosen)], self.deadline)
 
     def of_rank(self, rank: int) -> list[Column]:
         return [column for column in self.columns if column.candidate.rank <= rank]
+
+    def complete(self) -> list[Column]:
+        """Without the inequalities of a class that its interpolation inequality implies."""
+
+        def kind(premise: Premise) -> tuple[str | None, str]:
+            return premise.subject, premise.name.removeprefix(premise.rule).partition(" (")[0]
+
+        known = {column.candidate.premise.name: column.candidate.premise for column in self.columns}.values()
+        if self.gram.has_vanishing:
+            return self.columns
+        implied = set()
+        for strongest in ("interpolation", "smooth convexity"):
+            covered = {kind(p) for p in known if p.rule == strongest and p.name not in implied}
+            of_curvature = (
+                p for p in known if all(isinstance(a, InClass) and a.entry.lowest for a in p.origins)
+            )
+            implied |= {
+                p.name
+                for p in of_curvature
+                if kind(p) in covered and p.rule not in (strongest, "interpolation")
+            }
+        return [column for column in self.columns if column.candidate.premise.name not in implied]
 
     def selected(self, samples: list[int], least_rank: int = 0) -> list[Column]:
         """A sample that makes a choice hard is moved to the front, where later tests meet it first."""
@@ -109,9 +135,11 @@ class Selector:
             columns = self.of_rank(rank)
             if rank < TOP_RANK and len(columns) == len(self.of_rank(rank + 1)):
                 continue
+            self.dropped = set()
             problem, order = self.problem(columns, samples), list(range(len(samples)))
             chosen = self._covering(problem, columns, order)
             if chosen is not None:
+                self._drop_terms(problem, chosen, order)
                 chosen = self._pruned(problem, columns, chosen, order)
             samples[:] = [samples[n] for n in order]
             if chosen is not None:
@@ -143,20 +171,29 @@ class Selector:
                     break
         return chosen
 
+    def _fails(self, problem: Balanced, chosen: list[int], order: list[int]) -> bool:
+        failing = next((s for s in order if not self.program(problem, s, chosen).is_feasible()), None)
+        if failing is not None:
+            order.insert(0, order.pop(order.index(failing)))
+        return failing is not None
+
+    def _drop_terms(self, problem: Balanced, chosen: list[int], order: list[int]) -> None:
+        for k in sorted(self.goals.optional, reverse=True):
+            self.dropped.add(k)
+            if self._fails(problem, chosen, order):
+                self.dropped.remove(k)
+
     def _pruned(
         self, problem: Balanced, columns: list[Column], chosen: list[int], order: list[int]
     ) -> list[int]:
         for k in sorted(chosen, key=lambda k: (-columns[k].candidate.rank, -k)):
             fewer = [other for other in chosen if other != k]
-            failing = next((s for s in order if not self.program(problem, s, fewer).is_feasible()), None)
-            if failing is None:
-                chosen = fewer
-            else:
-                order.insert(0, order.pop(order.index(failing)))
+            chosen = chosen if self._fails(problem, fewer, order) else fewer
         return chosen
 
     def infeasible(self, samples: Sequence[int], rank: int = TOP_RANK) -> list[int]:
         """Those at which no multipliers exist, the worst first."""
+        self.dropped = set()
         columns = self.of_rank(rank)
         problem, costs = (
             self.problem(columns, samples),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -25,14 +26,30 @@ from stepcert_proofs.search.lemma.system import System
 
 _FIRST_SAMPLES = 8
 _MOST_SAMPLES = 36
-# For each effort: the least rank of the facts to choose from, the budget of second guesses, and whether to
-# keep to the middle of each range.
-_TRIES = (
-    ((0, 1, False), (0, 0, True)),
-    ((0, 2, False), (0, 1, True), (1, 1, False), (2, 1, False), (1, 0, True), (2, 0, True)),
-    ((0, 4, False), (0, 3, True), (1, 2, False), (2, 2, False), (1, 2, True), (2, 2, True)),
+
+
+class _Try(NamedTuple):
+    rank: int  # the least rank of the facts to choose from
+    manner: Literal["simplest", "central", "joint"]
+    budget: int  # of second guesses; for a joint try, of products for each unknown
+
+
+def _tries(text: str) -> list[_Try]:
+    return [_Try(int(rank), manner, int(budget)) for rank, manner, budget in map(str.split, text.split(","))]  # type: ignore[arg-type]
+
+
+# By effort. A potential with no room to spare would force long coefficients on all that follows it.
+_FOR_LEMMAS = (
+    _tries("0 simplest 1, 0 joint 5"),
+    _tries("0 central 1, 0 simplest 2, 1 simplest 1, 2 simplest 1, 0 joint 12, 2 joint 12"),
+    _tries("0 simplest 4, 0 central 3, 1 simplest 2, 2 simplest 2, 1 central 2, 2 central 2, 1 joint 25"),
 )
-EFFORTS = range(len(_TRIES))
+_FOR_POTENTIALS = (
+    _tries("0 joint 5"),
+    _tries("0 joint 12, 0 central 0, 2 joint 12"),
+    _tries("0 central 1, 0 joint 25, 2 joint 25, 0 simplest 2"),
+)
+EFFORTS = range(len(_FOR_LEMMAS))
 
 
 @dataclass(frozen=True)
@@ -68,8 +85,9 @@ class Stage:
         inequalities = [c for c in setting.candidates if c.premise.relation.op == "<="]
         self.vanishing = self._vanishing(inequalities)
         self.gram = Gram(space, region, [*zeros, *enumerate(vector for _, vector in self.vanishing)])
+        self.gram.prefer(setting.goals.basis)
         self.selector = Selector(self.gram, setting.goals, inequalities, setting.deadline)
-        self.samples = self._spread()
+        self.samples = region.spread(_FIRST_SAMPLES)
         self._choices: dict[int, tuple[list[Column], Assigner]] = {}
         self._seen: set[object] = set()
 
@@ -86,18 +104,6 @@ class Stage:
                         found[frozenset(vector.items())] = candidate, vector
         return list(found.values())
 
-    def _spread(self) -> list[int]:
-        """Two inner samples, then each the farthest from those before in its gaps to the boundary."""
-        region = self.region
-        gaps = np.array([region.of_poly(poly) for poly in region.sampler.boundaries]).T
-        places = np.log(np.abs(gaps) + 1e-3)
-        chosen = list(range(min(2, len(region))))
-        while len(chosen) < min(_FIRST_SAMPLES, len(region)):
-            distances = np.abs(places[:, None] - places[chosen]).sum(axis=2).min(axis=1)
-            distances[chosen] = -1
-            chosen.append(int(distances.argmax()))
-        return chosen
-
     def use(self, sample: int) -> bool:
         """Fit this sample too from now on. False if that can add nothing."""
         if sample in self.samples or len(self.samples) >= _MOST_SAMPLES:
@@ -111,27 +117,29 @@ class Stage:
     def _choice(self, rank: int) -> tuple[list[Column], Assigner]:
         if rank not in self._choices:
             setting, columns = self.setting, self.selector.selected(self.samples, min(rank, TOP_RANK))
-            same = (choice for choice in self._choices.values() if choice[0] == columns)
+            system = System.of(self.gram, setting.goals, columns)
+            for unknown in self.selector.dropped:
+                system = system.having(unknown + 1, {})
+            same = (c for c in self._choices.values() if c[0] == columns and c[1].free == system.free)
             self._choices[rank] = next(same, None) or (
                 columns,
-                Assigner(
-                    System.of(self.gram, setting.goals, columns),
-                    self.samples,
-                    setting.hints,
-                    setting.deadline,
-                ),
+                Assigner(system, self.samples, setting.hints, setting.deadline, sum(setting.goals.signed)),
             )
         return self._choices[rank]
 
     def solutions(self, effort: int) -> Iterator[Solution]:
         """Multipliers that fit all samples. Raises InfeasibleError at a sample where none exist."""
-        for rank, budget, central in _TRIES[effort]:
+        for rank, manner, budget in (_FOR_POTENTIALS if self.setting.goals.optional else _FOR_LEMMAS)[effort]:
             while True:
                 size, (columns, assigner) = len(self.samples), self._choice(rank)
                 try:
-                    found = assigner.solutions(budget, central)
                     if len(self.region) == 1 and assigner.root and (point := rounded(assigner.root)):
                         yield from self._new(columns, point)
+                    found = (
+                        assigner.jointly(budget)
+                        if manner == "joint"
+                        else assigner.solutions(budget, manner == "central")
+                    )
                     for system in islice(found, 2 + 2 * effort):
                         yield from self._new(columns, system)
                         if len(self.samples) > size:
