@@ -5,19 +5,25 @@ from contextlib import contextmanager
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from stepcert_proofs.certificates import files
 from stepcert_proofs.certificates.rechecking import Recheck, recheck_file
 from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 from stepcert_proofs.language.claim import Claim
-from stepcert_proofs.language.lemma.claim import AnyClaim, LemmaClaim, claim_from_keys
+from stepcert_proofs.language.lemma.claim import AUTO, AnyClaim, LemmaClaim, claim_from_keys
 from stepcert_proofs.results.rate import TightRate, tight_rate
 from stepcert_proofs.results.restating import offering_a_lemma
 from stepcert_proofs.results.sharpest import SharpestStep, sharpest_step
 from stepcert_proofs.results.verify import Result, verify_claim
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError
+
+if TYPE_CHECKING:
+    from stepcert_proofs.results.lemma_rate import ProvedRate
+    from stepcert_proofs.results.limits import ProvedSteps
+
+type Outcome = Result | SharpestStep | ProvedSteps | TightRate | ProvedRate
 
 
 @contextmanager
@@ -56,26 +62,54 @@ def verify(
             from stepcert_proofs.results.lemma import verify_lemma  # late, since it loads NumPy and Clarabel
 
             result = verify_lemma(stated, time_limit)
+        elif stated.distance == AUTO:
+            from stepcert_proofs.results.shapes import with_found_distance
+
+            result = with_found_distance(stated, time_limit)
         else:
             result = verify_claim(stated, time_limit)
     return checked_by_lean(result) if lean else result
 
 
-def sharpest(claim: str | Claim, *, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any) -> SharpestStep:
-    """The largest step size with the claim's rate, in closed form. It keeps `given` and ignores `when`."""
+def sharpest(
+    claim: str | AnyClaim, *, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any
+) -> SharpestStep | ProvedSteps:
+    """The largest step size for the claim, in closed form or as a multiple of `shape`.
+
+    It keeps `given` and ignores `when`.
+    """
     with _stated(claim, keys) as stated:
-        return sharpest_step(stated, time_limit)  # type: ignore[arg-type]
+        if isinstance(stated, LemmaClaim):
+            from stepcert_proofs.results.limits import lemma_steps
+
+            return lemma_steps(stated, time_limit)
+        if stated.shape or stated.distance == AUTO:
+            from stepcert_proofs.results.shapes import shaped_steps
+
+            return shaped_steps(stated, time_limit)
+        return sharpest_step(stated, time_limit)
 
 
-def rate(claim: str | Claim, *, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any) -> TightRate:
-    """The smallest factor that one step obeys, for every step size. It keeps `given` and ignores `when`."""
+def rate(
+    claim: str | AnyClaim, *, time_limit: float = DEFAULT_TIME_LIMIT, **keys: Any
+) -> TightRate | ProvedRate:
+    """The smallest factor that one step obeys, for every step size that `given` allows.
+
+    A lemma falls back on the steps of `when` if no formula fits them all. The other families ignore `when`.
+    """
     with _stated(claim, keys) as stated:
-        return tight_rate(stated, time_limit)  # type: ignore[arg-type]
+        if isinstance(stated, LemmaClaim):
+            from stepcert_proofs.results.lemma_rate import lemma_rate
+
+            return lemma_rate(stated, time_limit)
+        if stated.distance == AUTO:
+            raise InputError(
+                'rate needs a distance; to have one found, state the claim as a lemma with potential = "auto"'
+            )
+        return tight_rate(stated, time_limit)
 
 
-def save_certificates(
-    outcomes: Iterable[Result | SharpestStep | TightRate], path: str | PathLike[str]
-) -> None:
+def save_certificates(outcomes: Iterable[Outcome], path: str | PathLike[str]) -> None:
     """Save the certificates of all that the outcomes prove, for `recheck`."""
     if not (certificates := [certificate for outcome in outcomes for certificate in outcome.certificates]):
         raise InputError(f"nothing was proved, so there is no certificate to save in {path}")

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -20,12 +20,8 @@ from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError, located
 
 if TYPE_CHECKING:
+    from stepcert.claims import Outcome
     from stepcert_proofs.language.lemma.claim import AnyClaim
-    from stepcert_proofs.results.rate import TightRate
-    from stepcert_proofs.results.sharpest import SharpestStep
-    from stepcert_proofs.results.verify import Result
-
-Outcome = TypeVar("Outcome", "Result", "SharpestStep", "TightRate")
 
 Targets = Annotated[
     list[str], Argument(metavar="FAMILY|FILE", help=f"{', '.join(FAMILY_NAMES)}, or files of claims.")
@@ -140,9 +136,7 @@ def _require_outputs(options: Mapping[str, Any]) -> None:
         require_writable(path, kind)
 
 
-def outcomes[Outcome: ("Result", "SharpestStep", "TightRate")](
-    job: Callable[..., Outcome], options: Mapping[str, Any]
-) -> Iterator[Outcome]:
+def outcomes[Found: Outcome](job: Callable[..., Found], options: Mapping[str, Any]) -> Iterator[Found]:
     """Run the job on each claim, and give the outcomes in their order."""
     claims = claims_of(options)
     _require_outputs(options)
@@ -155,9 +149,7 @@ def outcomes[Outcome: ("Result", "SharpestStep", "TightRate")](
             yield outcome
 
 
-def save[Outcome: ("Result", "SharpestStep", "TightRate")](
-    found: Sequence[Outcome], path: Path | None
-) -> None:
+def save(found: Sequence[Outcome], path: Path | None) -> None:
     from stepcert.claims import save_certificates
 
     if path and any(outcome.certificates for outcome in found):
@@ -166,9 +158,7 @@ def save[Outcome: ("Result", "SharpestStep", "TightRate")](
         typer.echo(f"nothing was proved, so {path} was not written", err=True)
 
 
-def derive[Outcome: ("Result", "SharpestStep", "TightRate")](
-    job: Callable[..., Outcome], options: Mapping[str, Any]
-) -> None:
+def derive(job: Callable[..., Outcome], options: Mapping[str, Any]) -> None:
     """The whole of sharpest and of rate."""
     found = []
     for outcome in outcomes(job, options):

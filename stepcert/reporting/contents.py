@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from stepcert.claims import sharpest, verify
+from stepcert.claims import verify
 from stepcert.reading.claims import read_claims
 from stepcert.reporting.graph import draw
 from stepcert_proofs.language.expressions import all_of, conjuncts, names
 from stepcert_proofs.language.statement import parse_claim
 from stepcert_proofs.notation.printing import text
 from stepcert_proofs.rendering import Line
+from stepcert_proofs.results.sharpest import sharpest_step
 from stepcert_proofs.results.verify import Result
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError, located
@@ -80,7 +81,7 @@ def _repair(result: Result, time_limit: float) -> Line | None:
     kept = [statement.given, *(part for part in conjuncts(statement.when) if "eta" not in names(part))]
     claim = replace(result.claim, given=text(all_of(kept)) or None)
     try:
-        steps = sharpest(claim, time_limit=min(time_limit, _SECONDS_FOR_A_REPAIR)).steps
+        steps = sharpest_step(claim, min(time_limit, _SECONDS_FOR_A_REPAIR)).steps
     except InputError:  # the rate is undefined outside the user's condition
         return None
     return Line("It holds for ", steps.condition, ", and in general for no longer step.") if steps else None

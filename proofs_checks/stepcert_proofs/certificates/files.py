@@ -9,7 +9,7 @@ from typing import Any
 from stepcert_numerics.file_kinds import CERTIFICATE
 from stepcert_numerics.saving import save
 from stepcert_proofs.certificates.kind import Certified, Kind
-from stepcert_proofs.certificates.lemmas import LEMMA
+from stepcert_proofs.certificates.lemmas import LEMMA, REFUTATION
 from stepcert_proofs.certificates.one_step import ONE_STEP
 from stepcert_proofs.certificates.tightness import FAILURE, LARGEST_STEP, TIGHT_RATE
 from stepcert_proofs.deadline import Deadline
@@ -21,7 +21,7 @@ from stepcert_proofs.search.validation import prove_claim_defined
 from stepcert_theory.errors import InputError
 
 FORMAT, VERSION = "stepcert-certificate", 2
-KINDS: tuple[Kind[Any], ...] = (ONE_STEP, TIGHT_RATE, LARGEST_STEP, FAILURE, LEMMA)
+KINDS: tuple[Kind[Any], ...] = (ONE_STEP, TIGHT_RATE, LARGEST_STEP, FAILURE, LEMMA, REFUTATION)
 MAX_BYTES = 100_000_000
 
 

@@ -1,24 +1,29 @@
 """The entry for the proof of a lemma."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from stepcert_proofs.certificates import codec, lemma_instances
 from stepcert_proofs.certificates.kind import Kind
+from stepcert_proofs.kernel.checker import InvalidCertificateError
 from stepcert_proofs.kernel.defined import definedness
 from stepcert_proofs.kernel.lemma.certificate import LemmaCertificate, check_lemma
 from stepcert_proofs.kernel.lemma.checker import case_implication, meaning_of, terms_of
 from stepcert_proofs.kernel.lemma.proofs import Case, Fact, Identity, Proof, Split
+from stepcert_proofs.kernel.lemma.refutation import Refutation, check_refutation
 from stepcert_proofs.kernel.lemma.space import proof_scope
 from stepcert_proofs.language.expressions import ZERO, Expr
 from stepcert_proofs.language.lemma.claim import LemmaClaim
 from stepcert_proofs.language.lemma.parsing import parse
 from stepcert_proofs.language.lemma.premises import premises
 from stepcert_proofs.language.lemma.statement import Lemma, parse_lemma, parse_scalar
+from stepcert_proofs.notation.instances import written_numbers
 from stepcert_proofs.notation.printing import text
 from stepcert_proofs.rendering import Line
-from stepcert_proofs.rendering.lemma.statements import certified_lines
+from stepcert_proofs.rendering.lemma.refutations import told_refutation
+from stepcert_proofs.rendering.lemma.statements import certified_lines, claim_lines
 
 
 def _written_fact(fact: Fact) -> dict[str, Any]:
@@ -117,4 +122,30 @@ def restated(certificate: LemmaCertificate) -> list[Line]:
     return certified_lines(certificate.lemma)
 
 
+def _write_refutation(refutation: Refutation) -> dict[str, Any]:
+    factor = None if refutation.factor is None else written_numbers(refutation.factor)
+    return {
+        "claim": refutation.claim.to_keys(),
+        "instance": lemma_instances.written(refutation.instance),
+        "factor": factor,
+    }
+
+
+def _read_refutation(entry: Any) -> Refutation:
+    factor = None if entry["factor"] is None else lemma_instances.read_numbers(entry["factor"])
+    return Refutation(LemmaClaim.from_keys(entry["claim"]), lemma_instances.read(entry["instance"]), factor)
+
+
+def _check_refutation(refutation: Refutation) -> None:
+    check_refutation(refutation)
+
+
+def _refuted(refutation: Refutation) -> list[Line]:
+    lines = [Line("This claim is false."), *claim_lines(refutation.claim)]
+    with suppress(InvalidCertificateError):
+        lines += map(Line, told_refutation(refutation).lines())
+    return lines
+
+
+REFUTATION = Kind("refutation", Refutation, _write_refutation, _read_refutation, _check_refutation, _refuted)
 LEMMA = Kind("lemma", LemmaCertificate, write, read, check_lemma, restated)

@@ -84,8 +84,8 @@ def parse_claim(claim: Claim) -> Statement:
         when=condition("when", claim.when),
         update=dict(zip(states, rules, strict=True)),
         batch=batch,
-        distance=vectorial("distance", claim.distance, "norm2", "dot")
-        if claim.distance
+        distance=vectorial("distance", str(claim.distance), "norm2", "dot")
+        if claim.distance not in (None, "auto")
         else total(Expr("norm2", symbol(state)) for state in states),
         rate=scalar("rate", claim.rate, ONE),
         offset=scalar("offset", claim.offset, ZERO),

@@ -66,6 +66,11 @@ def _positive_first(terms: list[Expr]) -> Expr:
     return total([*terms[first : first + 1], *terms[:first], *terms[first + 1 :]])
 
 
+def multiple(weight: Expr, term: Expr) -> Expr:
+    """With a minus sign in front, where a sum can take it."""
+    return -(weight.args[0] * term) if weight.op == "neg" else weight * term
+
+
 def simplified(expr: Expr) -> Expr:
     """A short form that is equal wherever `expr` is defined."""
     ratios = opaque_ratios(expr, ONE)

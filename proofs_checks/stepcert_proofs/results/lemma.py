@@ -6,13 +6,11 @@ from typing import Any
 
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.lemma.certificate import LemmaCertificate, check_lemma
-from stepcert_proofs.kernel.lemma.replay import replay
 from stepcert_proofs.language.lemma.claim import LemmaClaim
-from stepcert_proofs.language.lemma.statement import parse_lemma
 from stepcert_proofs.notation.printing import worded
 from stepcert_proofs.rendering import Line
-from stepcert_proofs.rendering.lemma.instances import told
 from stepcert_proofs.rendering.lemma.proofs import multipliers, proof_lines
+from stepcert_proofs.rendering.lemma.refutations import told_refutation
 from stepcert_proofs.rendering.lemma.statements import certified_lines, claim_lines
 from stepcert_proofs.rendering.lines import typeset
 from stepcert_proofs.results.verify import Result
@@ -70,10 +68,8 @@ def verify_lemma(claim: LemmaClaim, time_limit: float) -> LemmaResult:
             if isinstance(found, LemmaCertificate):
                 check_lemma(certificate := replace(found, claim=claim))
                 return LemmaResult(claim, Verdict.PROVED, ("certificate",), certificate)
-            lemma = parse_lemma(claim)
-            if (again := replay(lemma, found.instance)).breaks_the_claim:
-                return LemmaResult(claim, Verdict.REFUTED, ("replay",), counterexample=told(lemma, again))
-            reason = "the instance that was found does not break the lemma"
+            example = told_refutation(replace(found, claim=claim))
+            return LemmaResult(claim, Verdict.REFUTED, ("replay",), counterexample=example)
     except NO_DECISION as error:
         reason = str(error)
     return LemmaResult(claim, Verdict.UNDECIDED, reason=reason)

@@ -36,6 +36,7 @@ class Result(Typeset):
     certificate: Certificate | None = field(default=None, repr=False)
     counterexample: Counterexample | None = None
     reason: str | None = None
+    distance: str | None = None  # the one that was found, where the claim asked for "auto"
 
     @property
     def label(self) -> str:
@@ -98,7 +99,7 @@ class Result(Typeset):
             "rests_on": list(self.rests_on),
             "counterexample": self.counterexample and self.counterexample.to_json(),
             "reason": self.reason,
-        }
+        } | (dict.fromkeys(("distance", "potential"), self.distance) if self.distance else {})
 
 
 def verify_claim(claim: Claim, time_limit: float = DEFAULT_TIME_LIMIT) -> Result:

@@ -2,31 +2,21 @@
 
 from stepcert_proofs.deadline import Deadline, OutOfTimeError
 from stepcert_proofs.kernel.lemma.certificate import LemmaCertificate
-from stepcert_proofs.kernel.lemma.replay import Replay
+from stepcert_proofs.kernel.lemma.refutation import Refutation
 from stepcert_proofs.language.exact import Point, describe
-from stepcert_proofs.language.lemma.claim import LemmaClaim
-from stepcert_proofs.language.lemma.statement import Lemma, parse_lemma
+from stepcert_proofs.language.lemma.claim import AUTO, LemmaClaim
+from stepcert_proofs.language.lemma.statement import Lemma, sketch
+from stepcert_proofs.notation.printing import text
 from stepcert_proofs.search.decide import UndecidedError
-from stepcert_proofs.search.lemma.instances import find_counterexample
-from stepcert_proofs.search.lemma.proving import NoMultipliersError, Proved, Prover
-from stepcert_proofs.search.lemma.region import Region
+from stepcert_proofs.search.lemma.attempts import certified, try_to_refute
+from stepcert_proofs.search.lemma.potentials import Finder
+from stepcert_proofs.search.lemma.proving import NoMultipliersError, Prover
 from stepcert_proofs.search.lemma.stage import EFFORTS
-from stepcert_proofs.search.lemma.validation import Meaning, prove_meaning, witness_for
+from stepcert_proofs.search.lemma.validation import Meaning, prove_meaning, require_rate, witness_for
 from stepcert_proofs.search.validation import witness
 
 _POINTS_TRIED = 12
 _MENDS = "offer multipliers as hints, fix or narrow a parameter in given, or loosen a constant"
-
-
-def certified(
-    claim: LemmaClaim, proved: Proved, region: Region, deadline: Deadline, meaning: Meaning | None = None
-) -> LemmaCertificate:
-    """`meaning` may be that of the claim as stated, where nothing was found."""
-    lemma = proved.lemma
-    defined, signs = meaning if meaning and not lemma.found else prove_meaning(lemma, deadline)
-    return LemmaCertificate(
-        claim, lemma.found, witness_for(lemma, region, deadline), defined, signs, proved.proof
-    )
 
 
 def validated(lemma: Lemma, deadline: Deadline) -> Meaning:
@@ -35,9 +25,12 @@ def validated(lemma: Lemma, deadline: Deadline) -> Meaning:
     return meaning
 
 
-def decide_lemma(claim: LemmaClaim, deadline: Deadline) -> LemmaCertificate | Replay:
-    """For a claim with no potential or rate left open. Raises one of NO_DECISION where it finds neither."""
-    meaning = validated(lemma := parse_lemma(claim), deadline)
+def decide_lemma(claim: LemmaClaim, deadline: Deadline) -> LemmaCertificate | Refutation:
+    """Raises one of NO_DECISION where it finds neither."""
+    require_rate(claim)
+    meaning = validated(lemma := sketch(claim), deadline)
+    if claim.potential == AUTO or claim.contracts:
+        return _decide_open(claim, deadline)
     prover = Prover.of(lemma, deadline)
     try:
         for effort in EFFORTS:
@@ -49,7 +42,7 @@ def decide_lemma(claim: LemmaClaim, deadline: Deadline) -> LemmaCertificate | Re
                 *region.exact_points(prover.hard_samples()),
             ]
             if effort < EFFORTS[-1] and (
-                found := find_counterexample(prover.lemma, points[:_POINTS_TRIED], deadline, bool(effort))
+                found := try_to_refute(prover.lemma.claim, points[:_POINTS_TRIED], deadline, bool(effort))
             ):
                 return found
     except NoMultipliersError as error:
@@ -60,15 +53,43 @@ def decide_lemma(claim: LemmaClaim, deadline: Deadline) -> LemmaCertificate | Re
     raise UndecidedError(f"{prover.progress}; {_MENDS}")
 
 
-def _refuted(prover: Prover, error: NoMultipliersError, deadline: Deadline) -> Replay:
+def _decide_open(claim: LemmaClaim, deadline: Deadline) -> LemmaCertificate | Refutation:
+    finder = Finder(claim, deadline)
+    try:
+        for effort in EFFORTS:
+            if found := finder.proof(effort):
+                return certified(claim, found[1], found[0].region(), deadline)
+            points = (finder.failing or finder.edge_points())[:_POINTS_TRIED]
+            if effort < EFFORTS[-1] and (refutation := try_to_refute(claim, points, deadline, bool(effort))):
+                return refutation
+        reason = f"{finder.progress}; {_MENDS}"
+    except OutOfTimeError as error:
+        reason = f"{finder.progress}, and {error}"
+    if finder.failing:
+        instance = (
+            "run was found that grows faster than the rate"
+            if claim.potential == AUTO
+            else "instance was found"
+        )
+        reason = (
+            "by a numerical test the facts do not give the bound at "
+            f"{min(map(describe, finder.failing), key=len)}, but no {instance}; shorten the step, or ask for "
+            "a larger rate or offset"
+        )
+    if form := finder.forms[-1]:
+        reason += f". The potentials searched were all combinations of {', '.join(map(text, form.terms))}"
+    raise UndecidedError(reason)
+
+
+def _refuted(prover: Prover, error: NoMultipliersError, deadline: Deadline) -> Refutation:
     lemma, stage = prover.lemma, error.stage
     first: list[Point] = stage.region.exact_points(list(dict.fromkeys([error.sample, *stage.samples]))[:4])
-    if first and (found := find_counterexample(lemma, first, deadline, False)):
+    if first and (found := try_to_refute(lemma.claim, first, deadline, False)):
         return found
     failing = stage.selector.infeasible(range(len(stage.region))) or [error.sample]
     points = stage.region.exact_points(failing[:_POINTS_TRIED])
     for thorough in (False, True):
-        if points and (found := find_counterexample(lemma, points, deadline, thorough)):
+        if points and (found := try_to_refute(lemma.claim, points, deadline, thorough)):
             return found
     witness_for(lemma, prover.region(), deadline)
     place = min(map(describe, points or [stage.region.point(error.sample)]), key=len)

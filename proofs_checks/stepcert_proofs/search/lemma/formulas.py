@@ -40,8 +40,8 @@ def envelope(
     guesser: Guesser,
     written: Callable[[Coefficient], Expr],
 ) -> Expr | None:
-    """The "max" or "min" of a few formulas that passes through the values. Each rules at one end of the order."""
-    everywhere, left, pieces = list(range(len(values))), list(order), []
+    """The "max" or "min" of a few formulas through the values. Each rules at one end of the order."""
+    everywhere, left, pieces = list(range(len(values))), list(order), list[Coefficient]()
     beside = (
         (values - 1e3 * (1 + values), values + errors) if op == "max" else (values - errors, values * 1e3)
     )
@@ -64,7 +64,11 @@ def envelope(
 
 
 def below(
-    values: Floats, guesser: Guesser, unit: Floats, losses: Sequence[float], written: Callable[[Coefficient], Expr]
+    values: Floats,
+    guesser: Guesser,
+    unit: Floats,
+    losses: Sequence[float],
+    written: Callable[[Coefficient], Expr],
 ) -> Iterator[Expr]:
     """Products, or the least of a few, that stay below the values by at most each loss in turn."""
     found = (list(map(written, guesser.least_of(unit, values, loss))) for loss in losses)

@@ -18,6 +18,12 @@ class Column:
     candidate: Candidate
 
 
+def part_of(weight: Coefficient, column: int, places: range) -> Coefficient:
+    """The constant term, or the coefficient of an unknown. `places` are the unknowns' places in the ring."""
+    top = weight.top.derivative(places[column - 1]) if column else weight.top.subs(dict.fromkeys(places, 0))
+    return Coefficient(*lowest(top, weight.bottom))
+
+
 class Goals:
     def __init__(self, lemma: Lemma, space: Space) -> None:
         self.unknowns, self.count = lemma.unknowns, len(lemma.goals)
@@ -33,19 +39,19 @@ class Goals:
             self._require_linear(slack)
             for column in range(1 + len(self.unknowns)):
                 part = Number(
-                    [(c, u, v) for weight, u, v in slack.products if (c := self._part(weight, column))],
-                    [(c, atom) for weight, atom in slack.values if (c := self._part(weight, column))],
-                    [c for weight in slack.constants if (c := self._part(weight, column))],
+                    [
+                        (c, u, v)
+                        for weight, u, v in slack.products
+                        if (c := part_of(weight, column, self._places))
+                    ],
+                    [
+                        (c, atom)
+                        for weight, atom in slack.values
+                        if (c := part_of(weight, column, self._places))
+                    ],
+                    [c for weight in slack.constants if (c := part_of(weight, column, self._places))],
                 )
                 self.terms.append((column, goal, part, 1))
-
-    def _part(self, weight: Coefficient, column: int) -> Coefficient:
-        top = (
-            weight.top.derivative(self._places[column - 1])
-            if column
-            else weight.top.subs(dict.fromkeys(self._places, 0))
-        )
-        return Coefficient(*lowest(top, weight.bottom))
 
     def _require_linear(self, slack: Number) -> None:
         if not self.unknowns:

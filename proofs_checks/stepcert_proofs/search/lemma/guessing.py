@@ -92,8 +92,14 @@ class Guesser:
         self.region, self.units, self.deadline = region, units, deadline
         ring, turns = region.ratios.ring, region.sampler.order
         found = {key(f): f for poly in polys for f in _factors(poly) if 1 < len(f) <= 4}
-        branching = [x for x, meaning in enumerate(region.ratios.meanings.values()) if meaning.op in BRANCHING]
-        found = {name: f for name, f in found.items() if all(f.degrees()[x] <= 0 for x in (*branching, *[without] * (without >= 0)))}
+        branching = [
+            x for x, meaning in enumerate(region.ratios.meanings.values()) if meaning.op in BRANCHING
+        ]
+        found = {
+            name: f
+            for name, f in found.items()
+            if all(f.degrees()[x] <= 0 for x in (*branching, *[without] * (without >= 0)))
+        }
         sums = sorted(found.values(), key=lambda f: (len(f), f.total_degree()))
         opaque = [x for x, meaning in enumerate(region.ratios.meanings.values()) if meaning.op == "sqrt"]
         order = [x for x in (*turns, *opaque) if x != without]
@@ -169,12 +175,18 @@ class Guesser:
         with np.errstate(all="ignore"):
             room = values / self.at(powers, list(range(len(values))))  # the most that each number may be
         least, costs = room.max(axis=1) / loss, np.abs(powers) @ self.costs
-        covers, left, found = (room >= 1.3 * least[:, None]) & (room > 0).all(axis=1)[:, None], np.ones(len(values), dtype=bool), []
+        covers, left, found = (
+            (room >= 1.3 * least[:, None]) & (room > 0).all(axis=1)[:, None],
+            np.ones(len(values), dtype=bool),
+            [],
+        )
         for _ in range(3):
             counts = covers[:, left].sum(axis=1)
             if not counts.any():
                 break
-            n = int(np.argmax(counts / left.sum() + (counts == left.sum()) / 2 - costs / 20 - 10 * (counts == 0)))
+            n = int(
+                np.argmax(counts / left.sum() + (counts == left.sum()) / 2 - costs / 20 - 10 * (counts == 0))
+            )
             most = room[n, covers[n] & left].min()
             found.append(self.product(powers[n], simplest_between(max(least[n], most / 2), most)))
             if not (left := left & ~covers[n]).any():

@@ -46,7 +46,9 @@ class Joint:
         scales = 1 / np.maximum(np.abs(shares).max(axis=1), 1e-200)
         shares *= scales[:, None]
         # A product that counts at few samples would fit those, and no others.
-        costs = 1.5 ** (np.abs(powers) @ guesser.costs) / np.sqrt(np.abs(shares).mean(axis=1) * np.median(np.abs(shares), axis=1) + 1e-8)
+        costs = 1.5 ** (np.abs(powers) @ guesser.costs) / np.sqrt(
+            np.abs(shares).mean(axis=1) * np.median(np.abs(shares), axis=1) + 1e-8
+        )
         rows = np.hstack(
             [
                 np.vstack([p.rows[0] + RELAXED * p.diagonal, shares[:, n, None] * p.rows[1 + owners]])

@@ -1,6 +1,6 @@
 """Proofs of claims that leave the potential or the rate open."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -9,15 +9,16 @@ from itertools import islice
 import numpy as np
 
 from stepcert_proofs.deadline import Deadline
+from stepcert_proofs.kernel.lemma.space import Space
 from stepcert_proofs.language.exact import Point, evaluate
 from stepcert_proofs.language.expressions import Expr, symbol
 from stepcert_proofs.language.lemma.claim import AUTO, LemmaClaim
-from stepcert_proofs.language.lemma.statement import Found, Lemma, parse_lemma, parse_scalar, sketch
+from stepcert_proofs.language.lemma.statement import Lemma, parse_lemma, parse_scalar, sketch
 from stepcert_proofs.notation.printing import text
 from stepcert_proofs.notation.simplifying import simplified
 from stepcert_proofs.search.lemma.formulas import below
 from stepcert_proofs.search.lemma.proving import NoMultipliersError, Proved, Prover
-from stepcert_proofs.search.lemma.region import Floats, rational
+from stepcert_proofs.search.lemma.region import Floats, Region, rational
 from stepcert_proofs.search.lemma.templates import Template, templates
 from stepcert_proofs.search.lemma.thresholds import Tester
 
@@ -73,19 +74,16 @@ class Rates:
     def plain(self, point: Point) -> Point:
         return {name: value for name, value in point.items() if name != self.name}
 
-    def least(self, points: list[dict[str, Fraction]], top: Floats, rounds: int) -> Floats:
-        return self.tester.crossings(points, self.name, top, np.zeros(len(points)), rounds)[0]
-
     def gains(self, points: list[dict[str, Fraction]]) -> Floats:
         """1 minus the least rate, to a few percent."""
         gains, size = np.zeros(len(points)), 1.0
         while (small := np.flatnonzero(gains < size * 0.9)).size and size > 1e-7:
             ones = np.ones(len(small))
-            rates, _ = self.tester.crossings([points[n] for n in small], self.name, ones, ones - size, 2)
+            rates, _ = self.tester.crossings([points[n] for n in small], self.name, ones, ones - size, 8)
             gains[small], size = 1 - rates, size / 32
         return gains
 
-    def short_gains(self, share: float) -> Iterator[Expr]:
+    def short_gains(self, share: float, losses: Sequence[float] = (8, 40, 300)) -> Iterator[Expr]:
         """Formulas for 1 minus the rate that take at most this share of what the samples allow."""
         points = self.points[:_RATE_SAMPLES]
         gains = self.gains(points)
@@ -94,8 +92,10 @@ class Rates:
             return
         guesser, setting = self.tester.guesser(self.tester.at(usable), self.name), self.tester.prover.setting
         unit = np.zeros(guesser.units.of_variables.shape[1])
-        for gain in below(share * gains[gains > _LEAST_GAIN], guesser, unit, (8, 40, 300), setting.namer.scalar):
-            if all(self.tester.passing([p | {self.name: 1 - rational(evaluate(gain, p))} for p in self.points])):
+        for gain in below(share * gains[gains > _LEAST_GAIN], guesser, unit, losses, setting.namer.scalar):
+            if all(
+                self.tester.passing([p | {self.name: 1 - rational(evaluate(gain, p))} for p in self.points])
+            ):
                 yield gain
 
 
@@ -119,7 +119,9 @@ class Finder:
                 "no short formula was found for a rate below 1; state a rate in place of contracts"
             )
         # Less gain leaves more room for simple coefficients.
-        found = [text(1 - simplified(gain / less) if less > 1 else 1 - gain) for less in (1, 4)] if gain else []
+        found = (
+            [text(1 - simplified(gain / less) if less > 1 else 1 - gain) for less in (1, 4)] if gain else []
+        )
         return [prover_for(self.claim, form, self.deadline, {"rate": rate}) for rate in found]
 
     def proof(self, effort: int) -> tuple[Prover, Proved] | None:
@@ -134,9 +136,11 @@ class Finder:
                 except NoMultipliersError as error:
                     self._provers[form].remove(prover)
                     samples = list(dict.fromkeys([error.sample, *error.stage.samples]))
-                    self.failing = error.stage.region.exact_points(samples)
+                    self.failing = [] if self.claim.contracts else error.stage.region.exact_points(samples)
         return None
 
-    @property
-    def is_hopeless(self) -> bool:
-        return len(self._provers) == len(self.forms) and not any(self._provers.values())
+    def edge_points(self) -> list[Point]:
+        """Where a claim that only just fails is likely to."""
+        lemma = sketch(self.claim)
+        region = Region(lemma, Space(lemma).ratios)
+        return region.exact_points(region.spread(len(region)))

@@ -96,6 +96,15 @@ class Prover:
             self._proved[conditions] = found
         return self._proved.get(conditions)
 
+    def at_one_point(self) -> Proved | None:
+        """Where the parameters are fixed: by rounding with all facts, and else as any other."""
+        stage = self.stage()
+        for solution in stage.rounded(stage.selector.complete()):
+            lemma = self.fill(stage.found(solution)) if self.fill else self.lemma
+            if proof := self._certified(lemma, stage, solution, (), 0):
+                return Proved(lemma, proof)
+        return self.proof(0)
+
     def _attempt(self, effort: int, conditions: Conditions) -> Proved | None:
         if not (region := self.region(conditions)):
             empty = Case((), (Identity(),) * len(self.lemma.goals))

@@ -97,7 +97,9 @@ class Sampler:
         tops = [c.top for c in option]
         return not self._options[1:] and {c.last for c in option if -c.top in tops} == set(self.order)
 
-    def _point(self, option: list[_Constraint], rng: random.Random, edgy: float, limit: tuple[int, bool] | None) -> Values | None:
+    def _point(
+        self, option: list[_Constraint], rng: random.Random, edgy: float, limit: tuple[int, bool] | None
+    ) -> Values | None:
         """With a `limit`, that variable goes far towards its lower or upper end, and the step is long."""
         values = self.completed([fmpq(0)] * self.ratios.ring.nvars())
         for x in self.order:

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.lemma.atoms import Vector
 from stepcert_proofs.kernel.lemma.coefficients import Coefficient, combined
@@ -17,7 +15,7 @@ from stepcert_proofs.search.lemma.facts import TOP_RANK, Candidate
 from stepcert_proofs.search.lemma.goals import Column, Goals
 from stepcert_proofs.search.lemma.gram import Gram
 from stepcert_proofs.search.lemma.identities import identity_for
-from stepcert_proofs.search.lemma.multipliers import Assigner, NewSampleError
+from stepcert_proofs.search.lemma.multipliers import Assigner, NewSampleError, Node
 from stepcert_proofs.search.lemma.naming import Namer
 from stepcert_proofs.search.lemma.region import Region
 from stepcert_proofs.search.lemma.rounding import rounded
@@ -148,6 +146,11 @@ class Stage:
                     self.use(error.sample)
                 if len(self.samples) == size:
                     break
+
+    def rounded(self, columns: Sequence[Column]) -> Iterator[Solution]:
+        system = System.of(self.gram, self.setting.goals, columns).settled()
+        if system and (point := rounded(Node(system, self.setting.deadline))):
+            yield from self._new(columns, point)
 
     def _new(self, columns: Sequence[Column], system: System) -> Iterator[Solution]:
         values = {k: value.get(0, system.one * 0) for k, value in system.values.items()}

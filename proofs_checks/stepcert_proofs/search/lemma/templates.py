@@ -11,6 +11,7 @@ from stepcert_proofs.language.expressions import ZERO, Expr, symbol, total
 from stepcert_proofs.language.lemma.premises import premises
 from stepcert_proofs.language.lemma.scope import Role
 from stepcert_proofs.language.lemma.statement import Lemma
+from stepcert_proofs.notation.simplifying import multiple
 from stepcert_proofs.search.lemma.facts import candidates
 from stepcert_proofs.search.lemma.identities import NeedsSplitError, squares
 from stepcert_proofs.search.lemma.naming import Namer
@@ -38,7 +39,7 @@ class Template:
         ]
 
     def written(self, weights: Sequence[Expr]) -> Expr:
-        return total(_multiple(weight, term) for weight, term in zip(weights, self.terms, strict=True))
+        return total(multiple(weight, term) for weight, term in zip(weights, self.terms, strict=True))
 
     def completed(self, weights: Sequence[Coefficient], space: Space, namer: Namer, region: Region) -> Expr:
         """With its squares completed, if that divides by no 0 and is not much longer."""
@@ -56,23 +57,19 @@ class Template:
         terms = []
         for weight, vector in found:
             inside = total(
-                _multiple(namer.scalar(vector[slot]), v)
+                multiple(namer.scalar(vector[slot]), v)
                 for slot, v in zip(slots, self.vectors, strict=True)
                 if slot in vector
             )
-            terms.append(_multiple(namer.scalar(weight), Expr("norm2", inside)))
+            terms.append(multiple(namer.scalar(weight), Expr("norm2", inside)))
         rest = (
-            _multiple(namer.scalar(w), n)
+            multiple(namer.scalar(w), n)
             for w, n in zip(weights[len(self.pairs) :], self.numbers, strict=True)
         )
         squared = total([*terms, *rest])
         same = not space.expanded(space.number(squared - plain))
         signs = all((region(weight) >= 0).all() for weight, _ in found)
         return squared if same and signs and len(repr(squared)) < 1.3 * len(repr(plain)) else plain
-
-
-def _multiple(weight: Expr, term: Expr) -> Expr:
-    return -(weight.args[0] * term) if weight.op == "neg" else weight * term
 
 
 class _Span:
@@ -208,7 +205,7 @@ class _Builder:
         ):
             return basis
         terms = (
-            _multiple(self.namer.scalar(weights[tag]), v)
+            multiple(self.namer.scalar(weights[tag]), v)
             for (_, tag), v in zip(found, basis, strict=True)
             if tag in weights
         )
@@ -264,7 +261,8 @@ def templates(lemma: Lemma) -> list[Template]:
             values,
         ),
         Template(
-            "a quadratic form in the states and in what they determine, plus function values and gaps between samples",
+            "a quadratic form in the states and in what they determine, plus function values and gaps "
+            "between samples",
             everything,
             (*values, *samples),
         ),

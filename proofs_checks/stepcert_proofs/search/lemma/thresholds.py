@@ -16,8 +16,6 @@ from stepcert_proofs.search.lemma.selection import numeric_forms
 from stepcert_proofs.search.lemma.system import System
 from stepcert_proofs.search.lemma.units import Units
 
-_GRID = 15  # values whose programs are built together; four are solved
-
 
 class Tester:
     """Whether multipliers exist at any points, which need not meet the lemma's conditions."""
@@ -28,7 +26,7 @@ class Tester:
         self._edges = prover.degenerate(self.stage.region)
 
     def inner_points(self, region: Region | None = None) -> list[dict[str, Fraction]]:
-        """The samples at which no fact is without room, since programs are too ill-posed there; spread out first."""
+        """The samples, spread out first, but for the edges on which the programs are ill-posed."""
         region = region or self.stage.region
         inner = np.all([region.of_poly(edge) != 0 for edge in self._edges] or [np.ones(len(region))], axis=0)
         return [region.point(n) for n in region.spread(len(region)) if inner[n]]
@@ -50,25 +48,30 @@ class Tester:
         return [self.holds(problem, n) for n in range(len(points))]
 
     def crossings(
-        self, points: Sequence[Point], name: str, good: Floats, bad: Floats, rounds: int
+        self,
+        points: Sequence[Point],
+        name: str,
+        good: Floats,
+        bad: Floats,
+        bits: int,
+        geometric: bool = False,
     ) -> tuple[Floats, Floats]:
-        """Each pair of values, one that passes and one that does not, drawn together by 16 in each round."""
-        good, bad = good.copy(), bad.copy()
-        for _ in range(rounds):
-            grids = np.linspace(good, bad, _GRID + 2, axis=1)
+        """Each pair of values, one that passes and one that does not, after so many bisections."""
+        good, bad, depth = good.copy(), bad.copy(), 4 if len(points) < 4 else 2
+        for _ in range(0, bits, depth):  # the programs of one round are built together
+            grids = (np.geomspace if geometric else np.linspace)(good, bad, 2**depth + 1, axis=1)
             moved = [
-                {**point, name: Fraction(value)}
+                {**point, name: Fraction(v)}
                 for point, grid in zip(points, grids, strict=True)
-                for value in grid[1:-1]
+                for v in grid[1:-1]
             ]
             problem = self.problem(moved)
             for n, grid in enumerate(grids):
-                low, high = 0, _GRID + 1
+                low, high = 0, 2**depth
                 while high - low > 1:
                     middle = (low + high) // 2
-                    low, high = (
-                        (middle, high) if self.holds(problem, n * _GRID + middle - 1) else (low, middle)
-                    )
+                    passes = self.holds(problem, n * (2**depth - 1) + middle - 1)
+                    low, high = (middle, high) if passes else (low, middle)
                 good[n], bad[n] = grid[low], grid[high]
         return good, bad
 
@@ -92,8 +95,5 @@ class Tester:
             f for poly in (*region.sampler.boundaries, *polys) if len(poly) > 1 for f, _ in poly.factor()[1]
         ]
         # A factor that changes sign may still stand squared.
-        free = [
-            f if region.of_poly(f).min() * region.of_poly(f).max() >= 0 else f * f
-            for f in factors
-        ]
+        free = [f if region.of_poly(f).min() * region.of_poly(f).max() >= 0 else f * f for f in factors]
         return Guesser(region, Units(system), free, prover.deadline, without=place)

@@ -10,6 +10,7 @@ from stepcert_proofs.kernel.lemma.instance import Instance
 from stepcert_proofs.kernel.proofs import Arguments
 from stepcert_proofs.language.exact import describe, holds
 from stepcert_proofs.language.expressions import names
+from stepcert_proofs.language.lemma.claim import LemmaClaim
 from stepcert_proofs.language.lemma.scope import Role
 from stepcert_proofs.language.lemma.statement import Lemma, parse_lemma
 from stepcert_proofs.notation.printing import text
@@ -23,6 +24,11 @@ from stepcert_theory.errors import InputError
 type Meaning = tuple[tuple[Arguments, ...], Arguments]  # for `check_meaning`
 
 _WITNESS_POINTS = 24
+
+
+def require_rate(claim: LemmaClaim) -> None:
+    if claim.update and not (claim.rate or claim.contracts):
+        raise InputError("the lemma states no rate; give one, such as 1 - eta*m, or contracts")
 
 
 def prove_meaning(lemma: Lemma, deadline: Deadline) -> Meaning:
