@@ -8,7 +8,13 @@ from stepcert_proofs.kernel.lemma.sets import Box
 from stepcert_proofs.language.lemma.claim import LemmaClaim
 from stepcert_proofs.language.lemma.statement import parse_lemma
 
-NAMES = {"family": "lemma"} | {"functions": "f h", "operators": "F", "sets": "K", "vectors": "x xs a[i]", "draws": "i j"}
+NAMES = {"family": "lemma"} | {
+    "functions": "f h",
+    "operators": "F",
+    "sets": "K",
+    "vectors": "x xs a[i]",
+    "draws": "i j",
+}
 HALVES = ("1/2", "1/2")
 
 

@@ -18,8 +18,16 @@ from stepcert_proofs.search.lemma.instances import find_growth
 from tests.lemmas.building import HALVES, HUBER, NAMES, exact, instance, lemma, line
 
 AUTO = {"family": "lemma", "potential": "auto", "measure": "norm2(x - xs)", "rate": "1/10"}
-SMOOTH = {"functions": "f", "vectors": "x w xs", "assume": "f is strongly_convex(1/10), smooth(1); xs minimizes f"}
-MONOTONE = {"operators": "F", "vectors": "x w xs", "assume": "F is strongly_monotone(1/10), lipschitz(1); F(xs) = 0"}
+SMOOTH = {
+    "functions": "f",
+    "vectors": "x w xs",
+    "assume": "f is strongly_convex(1/10), smooth(1); xs minimizes f",
+}
+MONOTONE = {
+    "operators": "F",
+    "vectors": "x w xs",
+    "assume": "F is strongly_monotone(1/10), lipschitz(1); F(xs) = 0",
+}
 
 
 def recursion(**keys):
@@ -36,7 +44,12 @@ def heavy_ball(momentum, curvature, eta):
 
 FACTORS = {
     "an exact factor": (SMOOTH, {"x": "x + (x - w)/5 - eta*f'(x)", "w": "x"}, "3/2", 0.64),
-    "an irrational one": (SMOOTH, {"x": "x + (x - w)/10 - eta*f'(x)", "w": "x"}, "1", heavy_ball(0.1, 0.1, 1)),
+    "an irrational one": (
+        SMOOTH,
+        {"x": "x + (x - w)/10 - eta*f'(x)", "w": "x"},
+        "1",
+        heavy_ball(0.1, 0.1, 1),
+    ),
     "complex roots": (SMOOTH, {"x": "x + (x - w)/2 - eta*f'(x)", "w": "x"}, "1", 0.5),
     "a triple root": (
         SMOOTH | {"steps": "y = x + (1 - sqrt(1/10))/(1 + sqrt(1/10))*(x - w)"},
@@ -48,7 +61,8 @@ FACTORS = {
     "a rotation": (MONOTONE, {"x": "x - eta*F(x)"}, "1/2", 1 - 0.1 + 0.25),
     "a coin": (SMOOTH, {"x": "choice(1/2, x - eta*f'(x), x)"}, "1", 0.905),
     "samples": (
-        SMOOTH | {"draws": "i", "assume": "f is strongly_convex(1/10); each sample of f is convex, smooth(1)"},
+        SMOOTH
+        | {"draws": "i", "assume": "f is strongly_convex(1/10); each sample of f is convex, smooth(1)"},
         {"x": "x - eta*f'(x, i)"},
         "1",
         0.9,
@@ -63,7 +77,10 @@ def test_the_factor_is_the_known_one_and_never_above_it(keys, update, eta, known
     assert known - 1e-7 <= found.factor <= known + 1e-15
     assert found.breaks_the_claim
     assert read_growth(stated, json.loads(json.dumps(written_growth(found)))) == found
-    assert "So no potential that is at least norm2(x - xs) has the rate 1/10." in told_growth(stated, found).lines()
+    assert (
+        "So no potential that is at least norm2(x - xs) has the rate 1/10."
+        in told_growth(stated, found).lines()
+    )
 
 
 def test_of_several_points_one_that_breaks_the_claim_is_taken():
@@ -85,7 +102,8 @@ def test_a_true_rate_gets_a_lower_bound_and_no_refutation():
 
 
 @pytest.mark.parametrize(
-    "stated", [lemma(), descent(find="c", rate="c"), descent(assume="x minimizes f"), descent(measure="-norm2(x)")]
+    "stated",
+    [lemma(), descent(find="c", rate="c"), descent(assume="x minimizes f"), descent(measure="-norm2(x)")],
 )
 def test_nothing_is_found_where_no_run_can_speak(stated):
     assert find_growth(stated, [{"eta": Fraction(3)}], Deadline(30)) is None

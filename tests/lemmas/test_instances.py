@@ -74,17 +74,24 @@ def test_a_refutation_moves_to_plainer_parameters(name, point):
     [
         ("projected sgd contracts: samples not convex", {"eta": 1, "m": "1/10", "L": 1}, HALVES),
         ("a smooth mean does not make the samples smooth", {"eta": 1, "L": 1}, ("1/10", "9/10")),
-        ("proximal sgd: step too long", {"eta": 1, "m": "1/4", "L": 1}, HALVES),
+        ("proximal sgd: step too long", {"eta": 1, "m": "1/10", "L": 1}, ("1/10", "9/10")),
         ("subgradients, too much progress (not quadratic)", {"eta": 1, "G": 2}, (1,)),
         ("a projection is orthogonal (not quadratic)", {"eta": 1}, (1,)),
         ("douglas-rachford, too fast", None, (1,)),
     ],
 )
 def test_points_of_a_program_become_an_instance(name, point, law):
-    claim = CLAIMS[name] if point else CLAIMS[name] | {"show": "norm2(x1 - y1) <= norm2(x - y)/2"}
-    problem = Problem(parse_lemma(LemmaClaim.from_keys(claim | FAMILY)), [{k: exact(v) for k, v in (point or ONE[0]).items()}])
+    claim = CLAIMS[name] if point else CLAIMS[name] | {"show": "norm2(x1 - y1) <= norm2(x - y)/3"}
+    problem = Problem(
+        parse_lemma(LemmaClaim.from_keys(claim | FAMILY)),
+        [{k: exact(v) for k, v in (point or ONE[0]).items()}],
+    )
     breaches = problem.breaches(problem.lemma.goals[0])
-    attempts = (each for way in (False, True) for each in interpolated(problem, problem.points[0], exact(law), way, breaches))
+    attempts = (
+        each
+        for way in (False, True)
+        for each in interpolated(problem, problem.points[0], exact(law), way, breaches)
+    )
     found = next(filter(None, map(problem.refutation, attempts)))
     replays.check_replay(claim, told(problem.lemma, found).to_json(), np.random.default_rng(0))
 
@@ -111,7 +118,9 @@ def test_a_witness_is_found_where_no_plain_guess_will_do(assume):
 
 
 def test_assumptions_that_nothing_meets_have_no_witness():
-    assert find_witness(lemma(assume="f is strongly_convex(1), bounded_gradients(1)"), ONE, Deadline(60)) is None
+    assert (
+        find_witness(lemma(assume="f is strongly_convex(1), bounded_gradients(1)"), ONE, Deadline(60)) is None
+    )
 
 
 def story(parts, **keys):
@@ -119,7 +128,9 @@ def story(parts, **keys):
 
 
 def test_a_story_has_all_that_is_needed_to_check_it():
-    stated = lemma(assume="f is convex, smooth(1)", steps="x1 = x - eta*f'(x, i)", show="E(norm2(x1)) <= norm2(x)")
+    stated = lemma(
+        assume="f is convex, smooth(1)", steps="x1 = x - eta*f'(x, i)", show="E(norm2(x1)) <= norm2(x)"
+    )
     found = told(stated, replay(stated, instance(law=HALVES, f=(line(3), line(-1)))))
     assert pickle.loads(pickle.dumps(found)).lines() == [
         "Take eta = 1.",
@@ -135,7 +146,7 @@ def test_a_story_has_all_that_is_needed_to_check_it():
         "Then E(norm2(x1)) is 4, but the claim allows at most norm2(x) = 1.",
         'Here sample 2 of f is not convex, so "each sample of f is convex" would rule this out.',
     ]
-    assert r"\frac{3 u^{2}}{2}" in typeset(pickle.loads(pickle.dumps(found)).lines()[2]).latex
+    assert r"\frac{3 u^{2}}{2}" in typeset(pickle.loads(pickle.dumps(found)).lines()[2]).pieces[1].latex
 
 
 PLANE = {"dimension": 2, "x": (1, 0), "xs": (0, 0)}
@@ -152,7 +163,11 @@ NOISY = {"law": HALVES, "f": (line(1, 1), line(1, -1))}
         ({"F": ABSOLUTE}, {}, "F(u) be -1 for u < 0, and 1 for u > 0, with F(0) = 0"),
         ({"law": HALVES, "f": (HUBER, ABSOLUTE)}, {}, "Let f(u, 2) be -u for u <= 0"),
         (PLANE | {"f": matrix((2, 1), (1, 0))}, {}, "f(u) = u1^2 + u1*u2."),
-        (PLANE | {"F": matrix((0, -1), (1, 0))}, {"assume": "F is monotone, lipschitz(1)"}, "F is not cocoercive(1)"),
+        (
+            PLANE | {"F": matrix((0, -1), (1, 0))},
+            {"assume": "F is monotone, lipschitz(1)"},
+            "F is not cocoercive(1)",
+        ),
         (PLANE | {"K": HalfSpace(*exact(((1, -2), 3)))}, {}, "where u1 - 2*u2 <= 3"),
         (PLANE | {"K": Box((exact((1, 1)), (None, Fraction(2))))}, {}, "where u1 = 1 and u2 <= 2"),
         ({"K": Hull(exact(((0,), (2,))))}, {}, "the convex hull of 0 and 2"),
@@ -160,8 +175,16 @@ NOISY = {"law": HALVES, "f": (line(1, 1), line(1, -1))}
         ({"f": through(-2, 2, *PARABOLA)}, {"assume": "xs minimizes f"}, "Drori and Shamir"),
         ({"F": through(0, 2, *PARABOLA)}, {}, "let F(u) - u be Lipschitz with 1"),
         ({"F": through(0, None, *PARABOLA)}, {}, "let F(u) be monotone"),
-        (NOISY, {"steps": "y = choice(1/4, x, xs)", "show": "E(f(y)) <= 0"}, "picks the first (probability 1/4)"),
-        (NOISY, {"steps": "y = average(2, f'(x, i))", "show": "E(f(y)) <= 0"}, "outcome 2 in all of its draws"),
+        (
+            NOISY,
+            {"steps": "y = choice(1/4, x, xs)", "show": "E(f(y)) <= 0"},
+            "picks the first (probability 1/4)",
+        ),
+        (
+            NOISY,
+            {"steps": "y = average(2, f'(x, i))", "show": "E(f(y)) <= 0"},
+            "outcome 2 in all of its draws",
+        ),
         (NOISY, {"steps": "y = average(20, f'(x, i))", "show": "E(f(y)) <= 0"}, "9 more outcomes"),
         ({}, {"show": "-f(x) >= 0"}, "-f(x) is -1/2, but the claim needs at least 0"),
         ({}, {"show": "(sqrt(2) - 1)*f(x) <= 0"}, "is -1/2 + sqrt(2)/2"),
@@ -174,4 +197,6 @@ def test_each_kind_of_part_is_told(parts, keys, words):
 
 def test_points_are_not_said_to_miss_a_class_that_they_may_be_in():
     assert "not convex" not in story({"f": through(-2, 2, *PARABOLA)}, assume="f is smooth(2)")[-1]
-    assert "not convex" in story({"f": through(-2, 2, (0, 0, 0), (1, -1, "-1/2"))}, assume="f is smooth(2)")[-1]
+    assert (
+        "not convex" in story({"f": through(-2, 2, (0, 0, 0), (1, -1, "-1/2"))}, assume="f is smooth(2)")[-1]
+    )

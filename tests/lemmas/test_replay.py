@@ -113,7 +113,11 @@ ASSUMPTIONS = {
     ),
     "in a hull": ("x in K", {"K": Hull(exact(((0,), (1,))))}, {"K": Hull(exact(((0,), (-1,))))}),
     "optimality": ("xs minimizes f", {}, {"xs": 1}),
-    "the chosen subgradient": ("xs minimizes f", {"f": ABSOLUTE}, {"f": replace(ABSOLUTE, chosen=exact((1,)))}),
+    "the chosen subgradient": (
+        "xs minimizes f",
+        {"f": ABSOLUTE},
+        {"f": replace(ABSOLUTE, chosen=exact((1,)))},
+    ),
     "a maximum": ("xs minimizes f", {"f": line(0)}, {"f": line(-1)}),
     "a local minimum": ("xs minimizes f", {"f": DEEP}, {"f": DEEPER}),
     "a negative weight": ("xs minimizes f + (1 - eta)*h", {"eta": 2}, {"eta": 3}),
@@ -128,7 +132,11 @@ ASSUMPTIONS = {
         {"K": Box((exact((0, 2)),)), "f": line(-1, 1)},
         {"K": Box((exact((0, 3)),)), "f": line(-1, 1)},
     ),
-    "the least curvature of points": ("f is convex", {"f": through(0, 2, *PARABOLA)}, {"f": through(-1, 2, *PARABOLA)}),
+    "the least curvature of points": (
+        "f is convex",
+        {"f": through(0, 2, *PARABOLA)},
+        {"f": through(-1, 2, *PARABOLA)},
+    ),
     "the greatest curvature of points": (
         "f is smooth(2)",
         {"f": through(0, 2, *PARABOLA)},
@@ -173,7 +181,7 @@ FORGERIES = [
     ({"when": "eta <= 1/2"}, {}, "do not meet the hypotheses"),
     ({"show": "E(norm2(average(eta, f'(x, i)))) <= 0"}, {"eta": "3/2"}, "do not meet the hypotheses"),
     ({"show": "E(norm2(choice(eta, x, xs))) <= 0"}, {"eta": 2}, "a probability"),
-    ({"show": "norm2(x)/(eta - 1) <= 0"}, {}, "division by zero"),
+    ({"show": "norm2(x)/(eta - 1) <= 0"}, {}, "undefined"),
     ({"parameters": "L"}, {}, "other parameters"),
     ({"vectors": "x xs y a[i]"}, {}, "other names"),
     ({}, {"law": ("1/2", "1/3")}, "no law"),
@@ -299,7 +307,9 @@ def test_the_curvatures_of_a_class_say_what_its_definition_says(subject, line, e
     assert verdicts == {True, False}
 
 
-@pytest.mark.parametrize("parts", [honest for _, honest, _ in ASSUMPTIONS.values()] + [{"eta": sympy.sqrt(2) / 3}])
+@pytest.mark.parametrize(
+    "parts", [honest for _, honest, _ in ASSUMPTIONS.values()] + [{"eta": sympy.sqrt(2) / 3}]
+)
 def test_an_instance_survives_json_and_pickle(parts):
     given = instance(**parts)
     assert lemma_instances.read(json.loads(json.dumps(lemma_instances.written(given)))) == given
@@ -308,6 +318,8 @@ def test_an_instance_survives_json_and_pickle(parts):
 
 @pytest.mark.parametrize("key", ["samples", "sets"])
 def test_an_unknown_kind_in_json_is_named(key):
-    data = json.loads(json.dumps(lemma_instances.written(instance())[key]).replace("affine", "x").replace("box", "x"))
+    data = json.loads(
+        json.dumps(lemma_instances.written(instance())[key]).replace("affine", "x").replace("box", "x")
+    )
     with pytest.raises(ValueError, match="is called 'x'"):
         lemma_instances.read(lemma_instances.written(instance()) | {key: data})

@@ -31,7 +31,11 @@ def test_no_verdict_on_two_hundred_random_lemmas_is_wrong():
 
 
 def named(name):
-    return next(claim for claim in trials.claims_of("known.toml") + trials.claims_of("false.toml") if claim["name"] == name)
+    return next(
+        claim
+        for claim in trials.claims_of("known.toml") + trials.claims_of("false.toml")
+        if claim["name"] == name
+    )
 
 
 @pytest.mark.parametrize(

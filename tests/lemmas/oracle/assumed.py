@@ -76,7 +76,7 @@ def admits(reader):
     claim = reader.claim
     try:
         return all(reader.value(tree(claim[key])) for key in ("given", "when") if key in claim)
-    except (ZeroDivisionError, ValueError):
+    except ZeroDivisionError, ValueError:
         return False
 
 
@@ -100,8 +100,12 @@ def broken(reader, points, tries, random, tolerance=0):
 
 def probes(world, random, count):
     """At the named vectors, near them and far from them."""
-    named = random.choice([*world.vectors.values(), *(row for t in world.tables.values() for row in t)], count)
-    return list(named + random.standard_normal(named.shape) * random.choice([0, 0.01, 1, 1, 10, 100], (count, 1)))
+    named = random.choice(
+        [*world.vectors.values(), *(row for t in world.tables.values() for row in t)], count
+    )
+    return list(
+        named + random.standard_normal(named.shape) * random.choice([0, 0.01, 1, 1, 10, 100], (count, 1))
+    )
 
 
 def curvatures(reader, subject, each):

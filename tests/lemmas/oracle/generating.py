@@ -63,7 +63,9 @@ def some_method(random, for_pepit=False):
     classes = pick(random, FUNCTIONS[:2] if for_pepit else FUNCTIONS if is_function else OPERATORS)
     if "IMPLICIT" in steps[0] and "convex" not in classes[-1] and is_function:
         classes = FUNCTIONS[0]
-    outer = pick(random, ["", "", "prox(h, eta, ", "project(K, "]) if is_function and "P(" in steps[-1] else ""
+    outer = (
+        pick(random, ["", "", "prox(h, eta, ", "project(K, "]) if is_function and "P(" in steps[-1] else ""
+    )
     left = pick(random, MEASURES + ["E(f(x1)) - f(xs)"] * 2 * (is_function and not outer))
     right = "norm2(x - xs)" + " + norm2(w - xs)" * any("w" in step for step in steps)
     right += " + E(norm2(G(xs, i) - G(xs)))" * is_random
@@ -124,7 +126,9 @@ def weaker_assumption(claim, random):
         (r"for all u: (.*)", lambda found: re.sub(r"\bu\b", "x", found[1])),
     ]
     lines = claim.get("assume", [])
-    options = [(n, new) for n, old in enumerate(lines) for edit in edits if (new := re.sub(*edit, old)) != old]
+    options = [
+        (n, new) for n, old in enumerate(lines) for edit in edits if (new := re.sub(*edit, old)) != old
+    ]
     n, new = pick(random, options or [(0, None)])
     return claim | {"assume": [*lines[:n], new, *lines[n + 1 :]]} if new else claim
 
@@ -133,12 +137,16 @@ def other_sample(claim, random):
     """A fresh draw reused, a mean taken for a sample, or a sample for the mean."""
     edits = [(r", j\)", ", i)"), (r", i\)", ")"), (r"(f'|F)\((\w+)\)", r"\1(\2, i)")]
     steps = claim.get("steps", []) if claim.get("draws") else []
-    options = [(n, new) for n, old in enumerate(steps) for e in edits if (new := re.sub(*e, old, count=1)) != old]
+    options = [
+        (n, new) for n, old in enumerate(steps) for e in edits if (new := re.sub(*e, old, count=1)) != old
+    ]
     n, new = pick(random, options or [(0, None)])
     return claim | {"steps": [*steps[:n], new, *steps[n + 1 :]]} if new else claim
 
 
 def edited(claim, random):
-    while (found := pick(random, [scaled_term, longer_step, weaker_assumption, other_sample])(claim, random)) == claim:
+    while (
+        found := pick(random, [scaled_term, longer_step, weaker_assumption, other_sample])(claim, random)
+    ) == claim:
         continue
     return found

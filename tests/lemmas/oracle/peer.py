@@ -50,13 +50,19 @@ def worst_ratio(method):
     world.vectors = {name: Point() for name in claim["vectors"]}
     for name in claim["functions"]:
         low, high = assumed.curvatures(reader, name, each=False)
-        kind, ends = (SmoothStronglyConvexFunction, {"L": high}) if name == "f" else (StronglyConvexFunction, {})
+        kind, ends = (
+            (SmoothStronglyConvexFunction, {"L": high}) if name == "f" else (StronglyConvexFunction, {})
+        )
         count = len(world.law) if name == "f" else 1
         world.samples[name] = [Sample(problem.declare_function(kind, mu=low, **ends)) for _ in range(count)]
     xs, zero = world.vectors["xs"], 0 * world.vectors["xs"]
     slopes = [Point() for _ in world.law]
     if "h" in world.samples or claim["sets"]:
-        other = world.samples["h"][0] if "h" in world.samples else Sample(problem.declare_function(ConvexIndicatorFunction))
+        other = (
+            world.samples["h"][0]
+            if "h" in world.samples
+            else Sample(problem.declare_function(ConvexIndicatorFunction))
+        )
         world.sets["K"] = lambda v: other.prox(1, v)
         zero = -other.slope(xs)
     slopes[-1] = total([len(slopes) * zero, *(-slope for slope in slopes[:-1])])

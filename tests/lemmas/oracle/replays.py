@@ -23,7 +23,9 @@ def solve(matrix, right):
         return sum((-1) ** n * rows[0, n] * determinant(m) for n, m in enumerate(minors)) if len(rows) else 1
 
     columns = np.arange(len(right))
-    return np.array([determinant(np.where(columns == n, right[:, None], matrix)) for n in columns]) / determinant(matrix)
+    return np.array(
+        [determinant(np.where(columns == n, right[:, None], matrix)) for n in columns]
+    ) / determinant(matrix)
 
 
 class Affine:
@@ -44,7 +46,10 @@ class Affine:
 class Piecewise:
     def __init__(self, data):
         self.knots, self.slopes, self.offsets = (numbers(data[k]) for k in ("knots", "slopes", "offsets"))
-        self.chosen, self.constant = dict(zip(self.knots, numbers(data["chosen"]), strict=True)), Fraction(data["constant"])
+        self.chosen, self.constant = (
+            dict(zip(self.knots, numbers(data["chosen"]), strict=True)),
+            Fraction(data["constant"]),
+        )
         self.marks = [np.array([knot + Fraction(shift, 16)]) for knot in self.knots for shift in (-1, 0, 1)]
 
     def slope(self, u):
@@ -59,7 +64,9 @@ class Piecewise:
         return self.constant + (area if u[0] > 0 else -area)
 
     def candidates(self, step, v):
-        return [np.array([p]) for p in (*self.knots, *((v[0] - step * self.offsets) / (1 + step * self.slopes)))]
+        return [
+            np.array([p]) for p in (*self.knots, *((v[0] - step * self.offsets) / (1 + step * self.slopes)))
+        ]
 
 
 class Interpolated:
@@ -83,7 +90,7 @@ class Interpolated:
         return [point for point, slope, _ in self.known if (point + step * slope == v).all()]
 
     def extends(self, is_function):
-        """The conditions as Taylor, Hendrickx and Glineur state them, after a shift to the least curvature 0."""
+        """The conditions for convex functions and monotone operators, after a shift by `low`."""
         shifted = [(x, g - self.low * x, f - self.low * (x @ x) / 2) for x, g, f in self.known]
         for (x, g, f), (y, h, e) in permutations(shifted, 2):
             needed = 0 if self.high is None else (g - h) @ (g - h) / (self.high - self.low)
@@ -145,7 +152,10 @@ def projection(data):
 
 def check_replay(claim, counterexample, random):
     """The parameters are admitted, no trial breaks an assumption, and the two sides are as stated."""
-    data, kinds = counterexample["instance"], {"affine": Affine, "piecewise": Piecewise, "interpolated": Interpolated}
+    data, kinds = (
+        counterexample["instance"],
+        {"affine": Affine, "piecewise": Piecewise, "interpolated": Interpolated},
+    )
     world = ExactWorld(
         {name: Fraction(value) for name, value in counterexample["parameters"].items()},
         list(numbers(data["law"])),

@@ -81,7 +81,9 @@ class Reader:
                     heads = self.value(part.args[0])
                     laws[part] = [(heads, True), (1 - heads, False)]
                 elif isinstance(part, ast.Call) and part.func.id == "average":
-                    laws[self.copied(part)] = list(self.batches(int(self.value(part.args[0])), self.copied(part)))
+                    laws[self.copied(part)] = list(
+                        self.batches(int(self.value(part.args[0])), self.copied(part))
+                    )
             cases = (zip(*case, strict=True) if case else ((), ()) for case in product(*laws.values()))
             found = [(math.prod(chances), dict(zip(laws, values, strict=True))) for chances, values in cases]
             self.known[node] = [(p, outcome) for p, outcome in found if p]

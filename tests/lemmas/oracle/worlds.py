@@ -51,7 +51,9 @@ class Sample:
 
     def value(self, u):
         t = self.frame @ u - self.centre
-        return (self.low * t * t / 2 + self.width * self.shape[0](t) + self.kink * np.abs(t)).sum() + self.offset @ u
+        return (
+            self.low * t * t / 2 + self.width * self.shape[0](t) + self.kink * np.abs(t)
+        ).sum() + self.offset @ u
 
     def slope(self, u):
         turned = self.turn * np.array([-u[1], u[0]]) if self.turn else 0
@@ -160,7 +162,9 @@ def settle(reader):
     for line in claim.get("assume", []):
         minimum, members = assumed.MINIMUM.fullmatch(line), assumed.MEMBERS.fullmatch(line)
         if members and not line.startswith("for"):
-            world.vectors |= {x: world.sets[members[2]](world.vectors[x]) for x in members[1].replace(",", " ").split()}
+            world.vectors |= {
+                x: world.sets[members[2]](world.vectors[x]) for x in members[1].replace(",", " ").split()
+            }
             continue
         if minimum:
             start = world.vectors[minimum[1]]
@@ -183,7 +187,9 @@ def settle(reader):
 def some_world(claim, parameters, random):
     """A reader of the claim on a world that meets its classes, and its other assumptions if one is lucky."""
     dimension = random.choice([1, 2, 2, 3])
-    laws = [[0.5, 0.5], [0.5, 0.5], [0.25, 0.75], [0.1, 0.9], [0.2, 0.3, 0.5]] if claim.get("draws") else [[1]]
+    laws = (
+        [[0.5, 0.5], [0.5, 0.5], [0.25, 0.75], [0.1, 0.9], [0.2, 0.3, 0.5]] if claim.get("draws") else [[1]]
+    )
     if 0 < (share := parameters.get("m", 0) / parameters.get("L", 1)) < 1 and claim.get("draws"):
         laws += [[share, 1 - share]] * 3  # one sample is flat and the other as steep as it may be
     world = World(parameters, laws[random.integers(len(laws))])
@@ -205,10 +211,16 @@ def some_world(claim, parameters, random):
 def some_parameters(claim, random):
     """Admitted ones, mostly with the longest step; None if a few tries find none."""
     for _ in range(50):
-        values = {name: random.choice([0, 0.1, 0.5, 1, 1, 1, 2, 4, 10]) for name in claim.get("parameters", [])}
+        values = {
+            name: random.choice([0, 0.1, 0.5, 1, 1, 1, 2, 4, 10]) for name in claim.get("parameters", [])
+        }
         steps = [2.0 ** (n / 8) for n in range(24, -80, -1)]
         with np.errstate(all="ignore"):
-            allowed = (values | {"eta": eta} for eta in steps if assumed.admits(Reader(claim, World(values | {"eta": eta}))))
+            allowed = (
+                values | {"eta": eta}
+                for eta in steps
+                if assumed.admits(Reader(claim, World(values | {"eta": eta})))
+            )
             found = next(allowed, None)
         if found and found.get("B", 1) in (1, 2, 4, 10):
             shorter = found | {"eta": found["eta"] * random.choice([1, 1, 0.5, 0.05])}
@@ -217,7 +229,7 @@ def some_parameters(claim, random):
 
 
 def valid_worlds(claim, random, count, parameters=None):
-    """Those of `count` worlds that pass a short trial of the assumptions, each with the two sides of `show`."""
+    """Those of `count` worlds that pass a short trial of the assumptions, with the sides of `show`."""
     point = parameters
     for n in range(count):
         if not parameters and n % 5 == 0 and not (point := some_parameters(claim, random)):
@@ -231,7 +243,7 @@ def valid_worlds(claim, random, count, parameters=None):
 
 
 def breach(claim, random, count, parameters=None):
-    """How many worlds were tried, and one that breaks the claim and passes a long trial of the assumptions."""
+    """How many worlds were tried, and one that breaks the claim but no assumption in a long trial."""
     tried = 0
     for reader, sides in valid_worlds(claim, random, count, parameters):
         tried += 1

@@ -122,8 +122,8 @@ def _meets(run: Run, assumption: Assumption, named: list[tuple[InClass, Relation
 def defined() -> Iterator[None]:
     try:
         yield
-    except ArithmeticError as error:
-        raise InvalidCertificateError(f"the instance meets {error}") from None
+    except ArithmeticError:
+        raise InvalidCertificateError("a term is undefined at the instance's parameters") from None
 
 
 def checked_run(lemma: Lemma, instance: Instance) -> Run:

@@ -14,9 +14,9 @@ from stepcert_proofs.notation.instances import as_json, written_numbers
 from stepcert_proofs.notation.printing import text
 from stepcert_proofs.rendering.counterexamples import Counterexample
 from stepcert_proofs.rendering.lemma.neighbours import neighbours
-from stepcert_proofs.rendering.lemma.numbers import EQUALS, polynomial, term, vector
+from stepcert_proofs.rendering.lemma.numbers import polynomial, term, vector
 from stepcert_proofs.rendering.lemma.objects import Objects, Pieces, joined
-from stepcert_proofs.rendering.lines import Line, Math, Sentence, listed
+from stepcert_proofs.rendering.lines import EQUAL, NOT_NEGATIVE, Line, Math, Sentence, listed
 
 _MOST_OUTCOMES = 12
 _LONGEST_MEAN = 40  # characters
@@ -38,7 +38,7 @@ def _event(source: str, outcome: Any) -> Pieces:
     if source.startswith("coin "):
         return [f"{source} picks the {'first' if outcome else 'second'}"]
     if isinstance(outcome, int):
-        return [EQUALS(symbol(source), number(outcome + 1))]
+        return [EQUAL(symbol(source), number(outcome + 1))]
     pieces: Pieces = []
     for kind, share in outcome:
         amount: Pieces = [term(share)] if share < 1 else ["all"]
@@ -50,11 +50,11 @@ def _step(name: str, values: Values) -> Iterator[Line]:
     first = values[0][2]
     varying = [source for source, case in values[0][0].items() if any(o[source] != case for o, *_ in values)]
     if all(same(first, value) for *_, value in values):
-        yield Line(EQUALS(symbol(name), vector(first)), indent=1)
+        yield Line(EQUAL(symbol(name), vector(first)), indent=1)
         return
     for outcome, chance, value in values[:_MOST_OUTCOMES]:
         events = [piece for source in varying for piece in (" and ", *_event(source, outcome[source]))]
-        found = EQUALS(symbol(name), vector(value))
+        found = EQUAL(symbol(name), vector(value))
         yield Line(found, " if ", *events[1:], " (probability ", term(chance), ")", indent=1)
     if values[_MOST_OUTCOMES:]:
         yield Line(f"and likewise at {len(values) - _MOST_OUTCOMES} more outcomes", indent=1)
@@ -66,12 +66,12 @@ def _sides(lemma: Lemma, replay: Replay) -> Line:
         polynomial([(value, ONE), *((pair[n], symbol(name)) for name, pair in replay.unknowns.items())])
         for n, value in enumerate((replay.actual, replay.claimed))
     )
-    bound = claimed if text(right) == text(claimed) else EQUALS(right, claimed)
+    bound = claimed if text(right) == text(claimed) else EQUAL(right, claimed)
     found: Pieces = ["Then ", left, " is ", actual, ", but the claim allows at most ", bound]
     if text(left) == text(actual):
         found = ["Then ", right, " is ", claimed, ", but the claim needs at least ", actual]
     if replay.unknowns:
-        signs: list[Math | Expr] = [Math("@ >= 0", r"@ \ge 0")(symbol(name)) for name in replay.unknowns]
+        signs: list[Math | Expr] = [NOT_NEGATIVE(symbol(name)) for name in replay.unknowns]
         found += [", which fails for all ", *listed(signs)]
     return Line(*found, ".")
 

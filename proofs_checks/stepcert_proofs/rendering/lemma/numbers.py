@@ -8,8 +8,6 @@ from stepcert_proofs.language.expressions import ONE, Expr, number, total
 from stepcert_proofs.language.parsing import parse_value
 from stepcert_proofs.rendering.lines import Math, math
 
-EQUALS = Math("@ = @", "@ = @")
-
 
 def term(coefficient: Number, factor: Expr = ONE) -> Expr:
     """As one writes it: -3*u/2."""

@@ -13,10 +13,10 @@ from stepcert_proofs.language.expressions import ONE, ZERO, Expr, number, symbol
 from stepcert_proofs.language.lemma.assumptions import Minimum
 from stepcert_proofs.language.lemma.scope import Role
 from stepcert_proofs.language.lemma.statement import Lemma
-from stepcert_proofs.rendering.lemma.numbers import EQUALS, coordinates, polynomial, term, vector
-from stepcert_proofs.rendering.lines import Line, Math, listed, math
+from stepcert_proofs.rendering.lemma.numbers import coordinates, polynomial, term, vector
+from stepcert_proofs.rendering.lines import EQUAL, Line, Math, Piece, listed, math
 
-type Pieces = list[str | Math | Expr]
+type Pieces = list[Piece]
 
 _AT_MOST = Math("@ <= @", r"@ \le @")
 _AT_LEAST = Math("@ >= @", r"@ \ge @")
@@ -33,7 +33,7 @@ def _interval(u: Expr, low: Number | None, high: Number | None, closed: bool = T
     below, above = (_AT_MOST, _AT_LEAST) if closed else (_BELOW, _ABOVE)
     if low is None or high is None:
         return above(u, term(low)) if high is None else below(u, term(high))
-    return below(below(term(low), u), term(high)) if sign(high - low) else EQUALS(u, term(low))
+    return below(below(term(low), u), term(high)) if sign(high - low) else EQUAL(u, term(low))
 
 
 class Objects:
@@ -77,9 +77,7 @@ class Objects:
         name = self._named("value", subject, sample)
         found = joined([[name, " be ", first, *rest], *others])
         chosen: list[Math | Expr] = [
-            EQUALS(
-                self._named("gradient" if is_function else "map", subject, sample, vector([knot])), term(c)
-            )
+            EQUAL(self._named("gradient" if is_function else "map", subject, sample, vector([knot])), term(c))
             for knot, c, (left, right) in zip(field.knots, field.chosen, field.limits(), strict=True)
             if sign(right - left) or not is_function
         ]
@@ -117,17 +115,17 @@ class Objects:
                 yield Line("another subgradient at ", at, " is ", vector(known.slope), indent=1)
             else:
                 value: Pieces = [
-                    EQUALS(self._named("value", subject, sample, at), term(known.value)),
+                    EQUAL(self._named("value", subject, sample, at), term(known.value)),
                     " and ",
                 ]
-                yield Line(*value * is_function, EQUALS(slope, vector(known.slope)), indent=1)
+                yield Line(*value * is_function, EQUAL(slope, vector(known.slope)), indent=1)
 
     def _field(self, field: Field, subject: str, sample: int | None) -> Iterator[Line]:
         is_function = self.scope.roles[subject] == Role.FUNCTION
         match field:
             case Affine():
                 formula = self._affine(field, is_function)
-                yield Line("Let ", EQUALS(self._named("value", subject, sample), formula), ".")
+                yield Line("Let ", EQUAL(self._named("value", subject, sample), formula), ".")
             case Piecewise():
                 yield Line("Let ", *self._piecewise(field, subject, sample, is_function), ".")
             case Interpolated():
@@ -140,7 +138,7 @@ class Objects:
         elif isinstance(mean, Affine):
             is_function = self.scope.roles[subject] == Role.FUNCTION
             *own, overall = (
-                EQUALS(self._named("value", subject, n), self._affine(field, is_function))  # type: ignore[arg-type]
+                EQUAL(self._named("value", subject, n), self._affine(field, is_function))  # type: ignore[arg-type]
                 for n, field in [*enumerate(samples), (None, mean)]
             )
             yield Line("Let ", *listed([*own]), ", whose mean is ", overall, ".")
@@ -165,7 +163,7 @@ class Objects:
     def _space(self) -> Line:
         size, law = self.instance.dimension, self.instance.law
         where = {1: "on the line", 2: "in the plane"}.get(size, f"in dimension {size}")
-        named: Pieces = [", with ", EQUALS(self.u, coordinates(self.entries))] if size > 1 else []
+        named: Pieces = [", with ", EQUAL(self.u, coordinates(self.entries))] if size > 1 else []
         draws: Pieces = []
         if law[1:]:
             draws = joined([[f"{n + 1} with probability ", term(p)] for n, p in enumerate(law)])
@@ -186,12 +184,12 @@ class Objects:
                 yield Expr("entry", symbol(name), *(number(n + 1) for n in place)), value
 
     def lines(self) -> Iterator[Line]:
-        parameters = [EQUALS(symbol(name), term(value)) for name, value in self.instance.parameters.items()]
+        parameters = [EQUAL(symbol(name), term(value)) for name, value in self.instance.parameters.items()]
         yield Line("Take ", *[piece for each in parameters for piece in (", ", each)][1:], ".")
         yield self._space()
         for subject in self.instance.samples:
             yield from self._subject(subject)
         for name, subset in self.instance.sets.items():
             yield Line("Let ", symbol(name), " be ", *self._set(subset), ".")
-        if values := [EQUALS(name, vector(value)) for name, value in self._values()]:
+        if values := [EQUAL(name, vector(value)) for name, value in self._values()]:
             yield Line("Let ", *listed([*values]), ".")

@@ -28,7 +28,8 @@ from stepcert_proofs.search.lemma.instances.rounding import fractions, nested, s
 
 _LEAST_ROOM = 3e-9
 _SECONDS = 1.0
-_FAR = 100  # times 1/eta: the least curvature that is tried where none is assumed
+_NEARLY = Fraction(9, 10)
+_FAR = 100  # times 1/eta: the curvature that is tried where no bound is assumed
 _SIZES = np.unique(np.round([*range(1, 31), *np.geomspace(30, 1e9, 80)]))
 
 
@@ -51,27 +52,24 @@ class _Program:
         self.problem, self.run = problem, Recording(problem, point, law)
         self.forms: list[Form] = []
         self.zeros: list[Vector] = []
-        self.classes = {subject: list(self._classes(subject, lopsided)) for subject in problem.subjects}
+        self.classes = {subject: self._classes(subject, lopsided) for subject in problem.subjects}
 
-    def _classes(self, subject: str, lopsided: bool) -> Iterator[tuple[Number, Number | None]]:
-        """Each sample has the class of the mean; or the first has its own, and the second makes up for it."""
+    def _classes(self, subject: str, lopsided: bool) -> list[tuple[Number, Number | None]]:
+        """Each sample has the class of the mean; or the first is nearly as steep as it may be."""
         point, law, count = self.run.parameters, self.run.instance.law, len(self.run.samples[subject])
         (low, high), (least, most) = (self.problem.bounds(subject, each, point) for each in (False, True))
-        far = -_FAR / next(iter(point.values()))
+        far = _FAR / next(iter(point.values()))
         if any(a.subject == subject for a in _gradient_bounds(self.problem)):
             low = least = Fraction(0)
-        low, least = (far if end is None else end for end in (low, least))
-        if lopsided and count == 2:
-            raised = tidy((low - law[0] * least) / law[1])
-            if high is None or sign(high - raised) > 0:
-                yield from [(least, high), (raised, high)]
-                return
-        if lopsided and count == 2 and None not in (high, most):
-            lowered = tidy((high - law[0] * most) / law[1])
-            if sign(lowered - low) > 0:
-                yield from [(low, most), (low, lowered)]
-                return
-        yield from [(low, high)] * count
+        low, least = (-far if end is None else end for end in (low, least))
+        if not lopsided or count != 2:
+            return [(low, high)] * count
+        highs: list[Number | None] = [None, None]
+        if high is not None:
+            tilt = min(law[0] * (far if most is None else most - high), law[1] * (high - low) * _NEARLY)
+            highs = [tidy(high + tilt / law[0]), tidy(high - tilt / law[1])]
+        tilt = min(law[1] * (low - least), law[0] * (far if high is None else highs[0] - low) * _NEARLY)
+        return [(tidy(low + tilt / law[0]), highs[0]), (tidy(low - tilt / law[1]), highs[1])]
 
     def _assume(self) -> None:
         run, problem = self.run, self.problem

@@ -109,7 +109,7 @@ class Sampler:
         return at(reach[:, None, None, None])
 
     def _anchors(self, count: int) -> Rows:
-        """Multiples of the identity, the same for all samples."""
+        """Multiples of the identity, or failing that of a rotation, the same for all samples."""
         layout, problem, random = self.layout, self.linear.problem, self.random
         d, usable = layout.dimension, layout.usable
         points = usable[(len(usable) * random.random(count) ** 1.5).astype(int)]
@@ -121,13 +121,15 @@ class Sampler:
             {name: random.random((count, d)) < 0.7 for name in problem.sets},
         )
         wrong = [(problem.subjects, np.ones(count, bool))]
-        for _ in range(8):
+        for attempt in range(8):
             for subjects, bad in wrong:
                 shared = self._chance(0.3, count)
                 values = [self.curvatures(subject, points) for subject in subjects]
                 for subject, own in zip(subjects, values, strict=True):
                     chosen = np.where(shared, values[0], own)
                     rows.matrices[subject][bad] = chosen[bad, None, None, None] * np.eye(d)
+                    if attempt > 3 and self._turns(subject):
+                        rows.matrices[subject][bad] += self.size(points)[bad, None, None, None] * _TURN
             wrong = [(subjects, bad) for subjects, bad in self.linear.broken(rows) if bad.any()]
             good = np.flatnonzero(~np.any([np.zeros(count, bool), *(bad for _, bad in wrong)], axis=0))
             if len(good) > count // 3:

@@ -305,7 +305,9 @@ class Pieces:
         genes, _, good = self._scored(genes, most)
         leaders = np.sort(np.unique(genes[_POINT], return_index=True)[1])[:12]
         self._best = _taken(genes, np.unique(np.concatenate([np.arange(len(good))[:8], leaders])))
-        for n in np.flatnonzero(good)[:: 1 + good.sum() // 2].tolist():
+        points = [length(point.values()) for point in self.problem.points]
+        found = sorted(np.flatnonzero(good).tolist(), key=lambda n: points[genes[_POINT][n]])
+        for n in found[:: 1 + len(found) // 2]:
             yield self.instance(self._simplified(_taken(genes, [n])))
 
     def _sized(self, count: int) -> int:
