@@ -1,12 +1,10 @@
 """Runs on which the method itself is slower than a rate."""
 
-import json
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
-from stepcert_proofs.certificates.lemma_instances import read_growth, written_growth
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.checker import InvalidCertificateError
 from stepcert_proofs.kernel.lemma.growth import check_growth
@@ -76,7 +74,7 @@ def test_the_factor_is_the_known_one_and_never_above_it(keys, update, eta, known
     found = find_growth(stated, [{"eta": Fraction(eta)}], Deadline(30))
     assert known - 1e-7 <= found.factor <= known + 1e-15
     assert found.breaks_the_claim
-    assert read_growth(stated, json.loads(json.dumps(written_growth(found)))) == found
+    assert check_growth(stated, found.instance, found.factor) == found
     assert (
         "So no potential that is at least norm2(x - xs) has the rate 1/10."
         in told_growth(stated, found).lines()

@@ -323,3 +323,9 @@ def test_an_unknown_kind_in_json_is_named(key):
     )
     with pytest.raises(ValueError, match="is called 'x'"):
         lemma_instances.read(lemma_instances.written(instance()) | {key: data})
+
+
+@pytest.mark.parametrize("edit", [{"law": "1"}, {"law": [["1"]]}, {"law": [1.0]}, {"vectors": {"x": None}}])
+def test_json_of_the_wrong_depth_is_refused_as_it_is_read(edit):
+    with pytest.raises(ValueError, match="an instance needs"):
+        lemma_instances.read(lemma_instances.written(instance()) | edit)

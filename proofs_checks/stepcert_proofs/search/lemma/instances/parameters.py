@@ -41,7 +41,8 @@ def plain_points(lemma: Lemma, count: int) -> list[Point]:
     picks = np.array([*dict.fromkeys(tuple(_VALUES.index(_VALUES[k]) for k in row) for row in picks)], int)
     picks = picks[np.argsort(np.array([length([v]) for v in _VALUES])[picks].sum(1), kind="stable")]
     values = {name: np.array(_VALUES, dtype=float)[picks[:, n], None] for n, name in enumerate(others)}
-    allowed = _holds(lemma.hypotheses, values | {step: np.array(_STEPS, dtype=float)[None]})
+    with np.errstate(all="ignore"):
+        allowed = _holds(lemma.hypotheses, values | {step: np.array(_STEPS, dtype=float)[None]})
     allowed, found = np.broadcast_to(allowed, (len(picks), len(_STEPS))), list[Point]()
     for n in np.flatnonzero(allowed.any(1))[:count]:
         rest = {name: _VALUES[k] for name, k in zip(others, picks[n], strict=True)}

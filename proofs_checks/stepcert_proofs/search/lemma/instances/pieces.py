@@ -4,18 +4,17 @@ Here nothing is a quadratic form, so whole instances are drawn and then bred. Th
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
 
 import numpy as np
 
-from stepcert_proofs.kernel.lemma.fields import Affine, Field, Piecewise
 from stepcert_proofs.kernel.lemma.instance import Instance
 from stepcert_proofs.kernel.lemma.sets import Box
 from stepcert_proofs.language.expressions import ZERO, Expr
 from stepcert_proofs.language.lemma.assumptions import InSet, Relation
-from stepcert_proofs.search.lemma.instances.arrays import Array, Evaluation, Layout, Placing
+from stepcert_proofs.search.lemma.instances.arrays import Array, Evaluation, Layout
+from stepcert_proofs.search.lemma.instances.bent import SLACK, Bent, of_one_kind
 from stepcert_proofs.search.lemma.instances.linear import Linear
 from stepcert_proofs.search.lemma.instances.matrices import Sampler
 from stepcert_proofs.search.lemma.instances.problem import Problem
@@ -25,82 +24,11 @@ from stepcert_proofs.search.lemma.instances.rounding import fractions, length, n
 type Genes = dict[tuple[str, str], Array]
 
 _POINT, _LAW = ("point", ""), ("law", "")
-_SLACK = 1e-10
 _NO_END = 1e9
 _ERRORS = (0.5, 0.2, 0.05, 1e-2, 1e-3, 1e-4, 1e-11)
 _PLACES = [0, 1, 1, 1, 2, 2, 3, 4, 1 / 2, 1 / 2, 10]
 _WITHIN_A_CELL = np.array([0, 1e-3, 0.2, 0.5, 0.8, 1 - 1e-3])
 _OUTSIDE = np.array([1e-3, 0.3, 1, 4, 30, 1e4])
-
-
-@dataclass
-class _Pieces:
-    """The slope is `level` at 0. Each array has the axes (row, sample, 1, knot or piece)."""
-
-    knots: Array
-    slopes: Array
-    jumps: Array
-    share: Array  # of a jump that is taken at its knot
-    level: Array
-    constant: Array
-
-    def _rise(self, place: Placing, u: Array, share: Array | float) -> Array:
-        past, slopes = u - place(self.knots), place(self.slopes)
-        taken = np.where(np.abs(past) <= _SLACK * np.abs(u), share, past > 0)
-        bends = np.diff(slopes) * np.maximum(past, 0) + place(self.jumps) * taken
-        return np.asarray(slopes[..., :1] * u + bends.sum(-1, keepdims=True))
-
-    def _base(self, place: Placing) -> Array:
-        return place(self.level) - self._rise(place, np.zeros(1), place(self.share))
-
-    def at(self, place: Placing, u: Array) -> Array:
-        return self._base(place) + self._rise(place, u, place(self.share))
-
-    def value(self, place: Placing, u: Array) -> list[tuple[Array, Array]]:
-        knots, slopes = place(self.knots), place(self.slopes)
-        past, before = np.maximum(u - knots, 0), np.maximum(-knots, 0)
-        bends = (np.diff(slopes) * (past + before) / 2 + place(self.jumps)) * (past - before)
-        found = (slopes[..., :1] * u / 2 + self._base(place)) * u + bends.sum(-1, keepdims=True)
-        return [(found + place(self.constant), np.ones(1))]
-
-    def resolved(self, place: Placing, step: Array, v: Array) -> Array:
-        knots, gains = place(self.knots), 1 + step * place(self.slopes)
-        moves = step * place(self.jumps)
-        first = knots[..., :1] + step * (self._base(place) + place(self.slopes)[..., :1] * knots[..., :1])
-        widths = np.diff(knots, append=np.inf)
-        spans = widths[..., :-1] * gains[..., 1:-1]
-        leaving = first + np.cumsum(moves, -1) + np.cumulative_sum(spans, axis=-1, include_initial=True)
-        beyond = np.clip((v - leaving) / gains[..., 1:], 0, widths).sum(-1, keepdims=True)
-        return np.asarray(knots[..., :1] + np.minimum(v - first, 0) / gains[..., :1] + beyond)
-
-    def exact(self, sample: int) -> Field:
-        """Of the first row, with no knot at which nothing happens."""
-        knots, every, jumps, share, level, constant = (
-            fractions(a[0, sample % a.shape[1], 0]) for a in vars(self).values()
-        )
-        places = sorted(set(knots))
-        leaps = [sum(jumps[knots == place], Fraction(0)) for place in places]
-        slopes = [every[0], *(every[(knots <= place).sum()] for place in places)]
-        kept = [n for n, leap in enumerate(leaps) if leap or slopes[n] != slopes[n + 1]]
-        if not kept:
-            return Affine(((slopes[0],),), (level[0],), constant[0])
-        offsets, chosen = [Fraction(0)], []
-        for n in kept:
-            chosen.append(slopes[n] * places[n] + offsets[-1] + share[0] * leaps[n])
-            offsets.append(offsets[-1] + (slopes[n] - slopes[n + 1]) * places[n] + leaps[n])
-        shape = tuple(places[n] for n in kept), (slopes[0], *(slopes[n + 1] for n in kept))
-        lift = level[0] - Piecewise(*shape, tuple(offsets), tuple(chosen)).at((Fraction(0),))[0]
-        return Piecewise(
-            *shape, tuple(a + lift for a in offsets), tuple(a + lift for a in chosen), constant[0]
-        )
-
-
-def _of_one_kind(samples: list[Field]) -> tuple[Field, ...]:
-    if len(set(samples)) == 1 or all(isinstance(sample, Affine) for sample in samples):
-        return tuple(samples if len(set(samples)) > 1 else samples[:1])
-    return tuple(
-        Piecewise((), s.matrix[0], s.offset, (), s.constant) if isinstance(s, Affine) else s for s in samples
-    )
 
 
 def _taken(genes: Genes, rows: Array | list[int]) -> Genes:
@@ -184,7 +112,7 @@ class Pieces:
         rare = np.where(np.abs(genes[_LAW] - 1 / 2) < 0.499, genes[_LAW], 1 / 2)[:, 0]
         return np.concatenate([rare, 1 - rare], axis=1) if self.layout.outcomes > 1 else np.ones_like(rare)
 
-    def _field(self, genes: Genes, subject: str) -> _Pieces:
+    def _field(self, genes: Genes, subject: str) -> Bent:
         """The genes, cut back to the classes."""
         points = genes[_POINT]
         low, high = (end[points, None, None] for end in self.sampler.bounds[subject, False])
@@ -205,7 +133,7 @@ class Pieces:
             level = level + sides * genes["noise", subject]
         knots, share = np.sort(genes["knots", subject]), np.clip(genes["share", subject], 0, 1)
         constant = genes.get(("constant", subject), 0 * share)
-        return _Pieces(*(a[:, :, None] for a in (knots, slopes, jumps, share, level, constant)))
+        return Bent(*(a[:, :, None] for a in (knots, slopes, jumps, share, level, constant)))
 
     def _evaluation(self, genes: Genes) -> Evaluation:
         n, problem, count = self.layout.outcomes, self.problem, len(genes[_POINT])
@@ -242,7 +170,7 @@ class Pieces:
                 used.add(key)
                 miss = self._residual(genes, difference)
                 rate = self._residual(genes | {key: genes[key] + 1}, difference) - miss
-                wanted = (np.abs(rate) > _SLACK) & (np.abs(self._residual(genes, test)) > _SLACK)
+                wanted = (np.abs(rate) > SLACK) & (np.abs(self._residual(genes, test)) > SLACK)
                 genes[key] = genes[key] - np.where(wanted, miss / rate, 0)
         return genes
 
@@ -285,7 +213,7 @@ class Pieces:
         """The best rows, best first, with their scores and whether they seem to do."""
         genes = self._mended(genes)
         run, problem = self._evaluation(genes), self.problem
-        gaps = [self._excess(run, *pair) + 2 * _SLACK * bool(n) for n, pair in enumerate(self.breaches)]
+        gaps = [self._excess(run, *pair) + 2 * SLACK * bool(n) for n, pair in enumerate(self.breaches)]
         gap = np.nan_to_num(np.min([np.ones(len(run.points)), *gaps], axis=0), nan=-1)
         faults = np.zeros_like(gap)
         for quantified in (False, True):
@@ -294,12 +222,10 @@ class Pieces:
             ):
                 faults = faults + np.nan_to_num(self._violation(genes, relation), nan=1)
             # A row where nothing moves is tight, but leads nowhere.
-            score = (
-                np.minimum(gap, 0.2) - 2 * faults - 0.02 * (faults > _SLACK) - 0.3 * (np.abs(gap) < _SLACK)
-            )
+            score = np.minimum(gap, 0.2) - 2 * faults - 0.02 * (faults > SLACK) - 0.3 * (np.abs(gap) < SLACK)
             order = np.argsort(-score, kind="stable")[:most]
             genes, gap, faults, score = _taken(genes, order), gap[order], faults[order], score[order]
-        return genes, score, (gap > _SLACK) & (faults <= _SLACK)
+        return genes, score, (gap > SLACK) & (faults <= SLACK)
 
     def _among(self, genes: Genes, most: int) -> Iterator[Instance]:
         genes, _, good = self._scored(genes, most)
@@ -367,7 +293,7 @@ class Pieces:
     def instance(self, row: Genes) -> Instance:
         problem = self.problem
         fields = {subject: self._field(row, subject) for subject in problem.subjects}
-        samples = {s: _of_one_kind([*map(fields[s].exact, range(n))]) for s, n in self.linear.samples.items()}
+        samples = {s: of_one_kind([*map(fields[s].exact, range(n))]) for s, n in self.linear.samples.items()}
         ends = {name: fractions(np.abs(row["ends", name][0, 0])) for name in problem.sets}
         rare = fractions(self._law(row)[0])[:-1]
         return Instance(
