@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from stepcert.reading.claims import read_claims as read_claims
     from stepcert.reading.mdps import read_mdp as read_mdp
     from stepcert.reading.models import read_model as read_model
+    from stepcert.regions import region as region
     from stepcert.reporting import report as report
     from stepcert_numerics.covariance import LinearSA as LinearSA
     from stepcert_numerics.experiments import reproduce as reproduce
@@ -49,6 +50,7 @@ _HOMES = {
     "stepcert.inference": ["extrapolate", "infer"],
     "stepcert.reading.mdps": ["read_mdp"],
     "stepcert.reading.models": ["read_model"],
+    "stepcert.regions": ["region"],
     "stepcert.reporting": ["report"],
 }
 _HOME_OF = {name: module for module, names in _HOMES.items() for name in names}

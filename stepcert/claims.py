@@ -27,7 +27,7 @@ type Outcome = Result | SharpestStep | ProvedSteps | TightRate | ProvedRate
 
 
 @contextmanager
-def _stated(claim: str | AnyClaim, keys: dict[str, Any]) -> Iterator[AnyClaim]:
+def stating(claim: str | AnyClaim, keys: dict[str, Any]) -> Iterator[AnyClaim]:
     if isinstance(claim, PathLike) or (isinstance(claim, str) and claim.endswith(".toml")):
         raise InputError(f"{claim} is a file; pass each claim of read_claims({str(claim)!r}) in turn")
     whole = claim if isinstance(claim, Claim | LemmaClaim) else None
@@ -57,7 +57,7 @@ def verify(
     keys of a claim file, such as assume, given, steps, when and show.
     """
     result: Result
-    with _stated(claim, keys) as stated:
+    with stating(claim, keys) as stated:
         if isinstance(stated, LemmaClaim):
             from stepcert_proofs.results.lemma import verify_lemma  # late, since it loads NumPy and Clarabel
 
@@ -78,7 +78,7 @@ def sharpest(
 
     It keeps `given` and ignores `when`.
     """
-    with _stated(claim, keys) as stated:
+    with stating(claim, keys) as stated:
         if isinstance(stated, LemmaClaim):
             from stepcert_proofs.results.limits import lemma_steps
 
@@ -97,7 +97,7 @@ def rate(
 
     A lemma falls back on the steps of `when` if no formula fits them all. The other families ignore `when`.
     """
-    with _stated(claim, keys) as stated:
+    with stating(claim, keys) as stated:
         if isinstance(stated, LemmaClaim):
             from stepcert_proofs.results.lemma_rate import lemma_rate
 

@@ -1,7 +1,7 @@
 """The options with which verify, sharpest and rate name their claims, and what they do with the outcomes."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,8 @@ import typer
 from typer import Argument, Option
 
 from stepcert.cli.output import exit_code, print_json
+from stepcert.cli.plot_options import plot_keys
+from stepcert.cli.progress import working
 from stepcert.cli.workers import mapper
 from stepcert_numerics.file_kinds import CERTIFICATE, LEAN
 from stepcert_numerics.saving import require_writable
@@ -22,6 +24,7 @@ from stepcert_theory.errors import InputError, located
 if TYPE_CHECKING:
     from stepcert.claims import Outcome
     from stepcert_proofs.language.lemma.claim import AnyClaim
+    from stepcert_proofs.results.regions import Region
 
 Targets = Annotated[
     list[str], Argument(metavar="FAMILY|FILE", help=f"{', '.join(FAMILY_NAMES)}, or files of claims.")
@@ -136,6 +139,10 @@ def _require_outputs(options: Mapping[str, Any]) -> None:
         require_writable(path, kind)
 
 
+def _located(file: str | None, claim: AnyClaim) -> AbstractContextManager[None]:
+    return located(f"{file}: claim {claim.label!r}") if file else nullcontext()
+
+
 def outcomes[Found: Outcome](job: Callable[..., Found], options: Mapping[str, Any]) -> Iterator[Found]:
     """Run the job on each claim, and give the outcomes in their order."""
     claims = claims_of(options)
@@ -143,10 +150,25 @@ def outcomes[Found: Outcome](job: Callable[..., Found], options: Mapping[str, An
     parallel = sum(claim.family == LEMMA for _, claim in claims) >= _LEMMAS_FOR_A_POOL
     with mapper(parallel) as mapped:
         found = mapped(partial(job, time_limit=options["time_limit"]), [claim for _, claim in claims])
-        for file, claim in claims:
-            with located(f"{file}: claim {claim.label!r}") if file else nullcontext():
+        for done, (file, claim) in enumerate(claims):
+            label = f"{claim.label} ({done + 1} of {len(claims)})" if claims[1:] else claim.label
+            share = done / len(claims) if claims[1:] else None
+            with _located(file, claim), working(label, share, quiet=options["as_json"]):
                 outcome = next(found)
             yield outcome
+
+
+def _plotted(of: str, keys: Mapping[str, Any], options: Mapping[str, Any]) -> Region:
+    from stepcert.regions import region
+
+    (file, claim), *others = claims_of(options)
+    if others:
+        raise InputError("a plot shows one claim; pick it with --only NAME")
+    _require_outputs(options)
+    with _located(file, claim), working(claim.label, quiet=options["as_json"]) as progress:
+        found = region(claim, of=of, time_limit=options["time_limit"], progress=progress, **keys)
+        found.plot(options["plot"])
+    return found
 
 
 def save(found: Sequence[Outcome], path: Path | None) -> None:
@@ -160,12 +182,17 @@ def save(found: Sequence[Outcome], path: Path | None) -> None:
 
 def derive(job: Callable[..., Outcome], options: Mapping[str, Any]) -> None:
     """The whole of sharpest and of rate."""
+    keys = plot_keys(options)
+    region = _plotted(job.__name__, keys, options) if options["plot"] else None
     found = []
-    for outcome in outcomes(job, options):
+    for outcome in [region.outcome] if region else outcomes(job, options):
         found.append(outcome)
         if not options["as_json"]:
             print(outcome, flush=True)
     save(found, options["certificate"] and Path(options["certificate"]))
     if options["as_json"]:
-        print_json({"claims": [outcome.to_json() for outcome in found]})
+        drawn = {"plot": region.to_json()} if region else {}
+        print_json({"claims": [outcome.to_json() for outcome in found], **drawn})
+    elif region:
+        typer.echo(f"{options['plot']} shows {region}", err=True)
     raise typer.Exit(exit_code((outcome.verdict, Verdict.PROVED) for outcome in found))

@@ -3,6 +3,7 @@
 import typer
 
 from stepcert.cli import claim_options as claim
+from stepcert.cli import plot_options as picture
 from stepcert.cli.options import JsonFlag, TimeLimit
 from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 
@@ -11,6 +12,7 @@ def sharpest(
     context: typer.Context,
     targets: claim.Targets,
     assume: claim.Assume = None,
+    when: claim.When = None,
     given: claim.Given = None,
     rate: claim.Rate = None,
     offset: claim.Offset = None,
@@ -34,6 +36,10 @@ def sharpest(
     shape: claim.Shape = None,
     only: claim.Only = None,
     certificate: claim.CertificateFile = None,
+    plot: picture.Plot = None,
+    axes: picture.Axes = None,
+    at: picture.At = None,
+    cells: picture.Cells = None,
     time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:
