@@ -1,5 +1,7 @@
 """`stepcert reproduce`: the paper's tables, or a coverage study of one's own."""
 
+import atexit
+import gc
 import re
 import warnings
 from collections.abc import Callable, Iterator
@@ -53,14 +55,14 @@ def reproduce(
     Any option marked "own study" runs a study of your own instead. What you leave out is taken from TABLE,
     or from the paper's first table for the model.
     """
-    from stepcert_numerics import experiments
-
     changes: dict[str, Any] = {"d": d, "eta": _numbers("--eta", eta), "n": _numbers("--n", n), "noise": noise}
     changes |= {"coordinate": coordinate, "level": level, "sampling": sampling, "restart": restart}
     own: dict[str, Any] = {name: value for name, value in changes.items() if value is not None}
     how: dict[str, Any] = {"replications": replications, "seed": seed, "workers": workers, "out": out}
     names = [name for given in tables or [] for name in given.split(",") if name]
-    with _progress_bar() as progress, warnings.catch_warnings(record=True) as notes:
+    with _few_collections(), _progress_bar() as progress, warnings.catch_warnings(record=True) as notes:
+        from stepcert_numerics import experiments
+
         warnings.simplefilter("default", UserWarning)
         how |= {"scheduler": scheduler, "progress": progress}
         if own or model is not None:
@@ -109,6 +111,18 @@ def _numbers(option: str, given: list[str] | None) -> list[float] | None:
     except ValueError:
         raise InputError(f"{option} takes numbers with commas between them, not {text!r}") from None
     return [int(number) if number.is_integer() else number for number in numbers]
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """Numba and SciPy load a great many objects that live to the end; searching them for cycles is slow."""
+    usual = gc.get_threshold()
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 @contextmanager

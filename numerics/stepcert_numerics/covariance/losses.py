@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, log_expit
 
 from stepcert_numerics.covariance.inputs import checked_inverse, require_independent_columns
 from stepcert_numerics.covariance.laws import Law
@@ -59,7 +58,7 @@ def _derivatives(loss: str, z: Array, y: Array) -> tuple[Array, Array, Array]:
     if loss == "poisson":
         mean = np.exp(z)
         return y - mean, mean, mean
-    p, q = expit(z), expit(-z)
+    p, q = np.exp(-np.logaddexp(0, [-z, z]))
     return y * q - (1 - y) * p, p * q, p * q * (q - p)
 
 
@@ -100,7 +99,7 @@ class PenalisedRows(Law):
 
     def _mean_loss(self, theta: Array) -> float:
         z, y = self.X @ theta, self.y
-        losses = np.exp(z) - y * z if self.loss == "poisson" else -y * log_expit(z) - (1 - y) * log_expit(-z)
+        losses = (np.exp(z) if self.loss == "poisson" else np.logaddexp(0, z)) - y * z
         return float(self.weights @ losses + self.ridge * theta @ theta / 2)
 
     @np.errstate(all="ignore")
