@@ -1,5 +1,8 @@
 """Tables 4 to 9 beside a scalar Numba loop that takes the same steps and estimates nothing."""
 
+import os
+import subprocess
+import sys
 import time
 from functools import partial
 
@@ -13,6 +16,7 @@ from stepcert_numerics.models import MDP, LogisticRegression
 from stepcert_numerics.simulation.executors import cores
 
 PEER = "scalar Numba, no estimator"
+COMMAND = [sys.executable, "-m", "stepcert", "reproduce"]
 SAMPLED_STEPS = 2_000_000  # the loops are timed on this many steps of each table, and scaled up
 
 
@@ -54,6 +58,10 @@ def cpu(job, repeats=1):
     return seconds(job, repeats, time.process_time)
 
 
+def children_cpu():
+    return os.times().children_user + os.times().children_system
+
+
 def scalar_step_seconds(setting):
     model, generator, eta = setting.model, np.random.default_rng(0), setting.etas[0]
     if isinstance(model, MDP):
@@ -86,6 +94,8 @@ def run():
     (_, one_core), (used, two_cores) = np.median(rounds, axis=0)
     yield Row("all six tables with estimators, CPU", used, PEER, baseline, 8)
     yield Row("all six tables with estimators, CPU", used, "their random bits alone", bits_seconds())
+    whole = seconds(partial(subprocess.run, COMMAND, check=True, capture_output=True), 3, children_cpu)
+    yield Row("the whole `reproduce` command, CPU", whole, PEER, baseline, 8)
     if cores() > 1:
         yield Row("all six tables on two cores, wall", two_cores, "one core", one_core, 1.8)
     for number, setting in list(PAPER.items())[:-1]:
