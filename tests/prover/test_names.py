@@ -13,13 +13,13 @@ MOMENTUM = {
 }
 CLAIMS = [
     ("sgd-contraction", {"when": "eta <= m/L^2", "rate": "1 - eta*m"}, "z g G h c V t E"),
-    ("sgd-contraction", {"when": "eta < 1/(4*L)", "contracts": True, **MOMENTUM}, "z g G X Y V t rho"),
+    ("sgd-contraction", {"when": "eta < 1/(4*L)", "contracts": True, **MOMENTUM}, "z g G H X Y V t rho"),
     ("sgd-contraction", {"rate": "1"}, "h V"),
     ("sgd-moment", {"when": "eta < m/(L^2 + C*d)", "contracts": True}, "z g h c r K rho t E"),
-    ("sgd-moment", {"when": "C == 0 and eta <= 1/L", "rate": "1", "offset": "eta^2*d*S"}, "z e X Y r rho"),
+    ("sgd-moment", {"when": "C == 0 and eta <= 1/L", "rate": "1", "offset": "eta^2*d*S"}, "z xi h c r rho"),
     ("sgd-moment", {"contracts": True}, "h theta v r"),
     ("sgd-moment", {"rate": "1"}, "h theta r E"),
-    ("q-contraction", {"when": "eta <= 1", "contracts": True}, "Q X Y N b t rho E"),
+    ("q-contraction", {"when": "eta <= 1", "contracts": True}, "Q y N b t rho E"),
 ]
 
 
@@ -39,7 +39,7 @@ def test_a_printed_proof_leaves_the_users_letters_alone(family, keys, letters):
 def test_a_state_or_an_indexed_name_is_avoided_too():
     keys = {"when": "eta <= m/L^2", "rate": "1 - eta*m", "update": {"z": "z - eta*grad(z)"}}
     result = stepcert.verify("sgd-contraction", parameters="z_1 f", **keys)
-    assert "z2 = z where" in result.explanation and r"\nabla f" not in result.latex()
+    assert "differ by z2 = z." in result.explanation and r"\nabla f" not in result.latex()
 
 
 GAMMA = {"assume": "strongly-convex-samples", "when": "0 < gamma <= 1/L", "rate": "(1 - gamma*m)^2"}

@@ -83,7 +83,7 @@ def test_a_condition_and_its_false_neighbour(keys, true, false):
 
 def test_a_proof_names_its_inequalities_and_multipliers():
     result = stepcert.verify("sgd-contraction", when="eta <= 1/L", rate="1 - eta*m", **CONVEX)
-    assert "eta^2 * E<G, L*z - G>" in result.explanation
+    assert "T1 = E<G, L*z - G> >= 0" in result.explanation and "Delta = eta^2*T1" in result.explanation
     assert "c(m) = eta*m*(1 - eta*L)" in result.explanation
     assert r"\mathbb{E}\,V_t \le (1 - \eta m)^t" in result.latex()
 

@@ -9,6 +9,7 @@ from stepcert_proofs.rendering.lines import Aside, Display, Line, Math
 
 type Sections = Mapping[str, Iterable[Line]]  # by their titles, which are plain text
 
+_LONGEST_LINE = 600
 _ESCAPES = {c: f"\\{c}" for c in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
@@ -43,6 +44,13 @@ def escaped(prose: str) -> str:
     return "".join(map(_character, prose))
 
 
+def abridged(line: Line) -> str:
+    """For a terminal. What the user may paste stays whole."""
+    if len(text := line.text) <= _LONGEST_LINE or isinstance(line, Aside) or not line.indent:
+        return text
+    return f"{text[: _LONGEST_LINE // 3]} ... ({len(text)} characters, which --latex prints in full)"
+
+
 def _joined(lines: Iterable[Line]) -> Iterator[Line]:
     """With each display whole."""
     found: list[Line] = []
@@ -73,7 +81,8 @@ def _latex(lines: Iterable[Line]) -> Iterator[str]:
             apart = True
         elif line.indent:
             depth = min(line.indent, 6)
-            yield rf"\par\noindent\hangindent={depth + 1}em\hspace*{{{depth}em}}{_prose(line, escaped)}"
+            start = rf"\par{{\raggedright\leftskip={depth + 1}em\noindent\hspace*{{-1em}}"
+            yield rf"{start}{_prose(line, escaped)}\par}}"
             apart = True
         else:
             yield r"\par\noindent " * apart + _prose(line, escaped)

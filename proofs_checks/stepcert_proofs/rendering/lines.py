@@ -57,10 +57,15 @@ EQUAL = Math("@ = @", "@ = @")
 NOT_NEGATIVE = Math("@ >= 0", r"@ \ge 0")
 
 
+def _added(term: Math | Expr) -> Math:
+    added = Math("+ @", "+ @")(term)
+    return Math(*(re.sub(r"^\+ -", "- ", form) for form in (added.text, added.latex)))
+
+
 def summed(left: Math | Expr, terms: Iterable[Math | Expr], indent: int = 1) -> list[Line]:
     """left = the sum of the terms, one on each line."""
     first, *later = [*terms] or [Math("0", "0")]
-    rows = [EQUAL(left, first), *map(Math("+ @", "+ @"), later)]
+    rows = [EQUAL(left, first), *map(_added, later)]
     return [
         Display(row, "." * (n == len(later)), indent + bool(n), continues=bool(n))
         for n, row in enumerate(rows)

@@ -2,13 +2,22 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from flint import fmpq
 
 from stepcert_proofs.kernel import proofs
 from stepcert_proofs.kernel.checker import conclusion
-from stepcert_proofs.kernel.context import Context, Fact, Implication, alternatives, with_fact
+from stepcert_proofs.kernel.context import (
+    FALSE,
+    Context,
+    Fact,
+    Implication,
+    UnknownSignError,
+    alternatives,
+    with_fact,
+)
 from stepcert_proofs.kernel.polynomials import Poly, content, key, opaque_ratios
 from stepcert_proofs.language.expressions import BRANCHING, ZERO, Expr, parts, total
 from stepcert_proofs.notation.printing import text
@@ -58,6 +67,7 @@ class Signs:
         goals = implication.goals
         self._zeros = [g.args[0] for g in goals if g.args[1] == ZERO and Expr("<=", ZERO, g.args[0]) in goals]
         self._restated: Collection[Expr] = ()
+        self.watched: Mapping[Expr, Expr] = {}  # by their names
 
     def factored(self, expr: Expr) -> Expr:
         """In the factors whose signs `lines` gives."""
@@ -117,12 +127,16 @@ class Signs:
                     self._argument(inner, context.assuming(side), case := self._case(side, branch))
                     branch.lines += self._told(case)
             case proofs.Contradiction(falsehood):
+                self._evaluate(context, branch)
                 self._contradiction(falsehood, context.facts, branch)
             case _:
+                self._evaluate(context, branch)
                 for part in (part for part in parts(*self.implication.goals) if part.op in BRANCHING):
                     self._resolve(part, context, branch)
                 for proof, goal in zip(argument.proofs, self.implication.goals, strict=True):
-                    if self._is_settled(goal, context):
+                    if goal == FALSE:
+                        self._contradiction(proof, context.facts, branch)
+                    if goal == FALSE or self._is_settled(goal, context):
                         continue
                     for factor, _ in context.ratio(goal.args[1] - goal.args[0])[1].factor()[1]:
                         divisor = proofs.Known(factor * context.sign(factor, strict=True))
@@ -130,6 +144,12 @@ class Signs:
                     self._proof(proof, context.facts, branch)
                     if goal in self._restated or (goal.branches and not context.fact(goal).poly.is_zero()):
                         self._restate(goal, context, branch)
+
+    def _evaluate(self, context: Context, branch: _Branch) -> None:
+        """What the expressions that the reader watches come to, where the case settles that."""
+        for name, expr in self.watched.items():
+            with suppress(UnknownSignError):
+                branch.say("Here ", EQUAL(name, self.factors.written(*context.ratio(expr))), ".")
 
     def _resolve(self, part: Expr, context: Context, branch: _Branch) -> None:
         """Which of its two values a min, max or abs takes in this case."""
@@ -194,8 +214,10 @@ class Signs:
     def _shown(self, proof: proofs.Proof, facts: Facts, branch: _Branch) -> None:
         shown = conclusion(proof, facts)
         match proof:
+            case proofs.Known() if shown.is_false:
+                branch.say("One of the conditions then reads ", self._inequality(shown), ".")
             case proofs.Known():
-                branch.taken += [shown] if shown.is_false or branch.is_new(shown) else []
+                branch.taken += [shown] if branch.is_new(shown) else []
             case proofs.Cases(on, nonnegative, negative):
                 branch.say("Two cases show that ", self._inequality(shown), ".")
                 for side, inner in ((Fact(on, False), nonnegative), (Fact(-on, True), negative)):
@@ -225,7 +247,8 @@ class Signs:
 
     def _contradiction(self, falsehood: proofs.Proof, facts: Facts, branch: _Branch) -> None:
         self._shown(falsehood, facts, branch)
-        branch.say("That cannot be, so this case is empty.")
+        if not isinstance(falsehood, proofs.Absurd):
+            branch.say("That cannot be, so this case is empty.")
 
 
 def inequality_lines(implication: Implication, arguments: proofs.Arguments) -> list[Line]:

@@ -5,7 +5,7 @@ from stepcert_proofs.language.statement import Statement
 from stepcert_proofs.notation import printing
 from stepcert_proofs.notation.simplifying import simplified
 from stepcert_proofs.rendering.letters import Letters
-from stepcert_proofs.rendering.lines import Line, Math, listed
+from stepcert_proofs.rendering.lines import Display, Line, Math, Piece, listed
 from stepcert_theory.assumptions import SAMPLE_CLASSES, noise_bound
 
 _LOSS = "Let the mean loss be m-strongly convex and L-smooth, in any dimension"
@@ -31,51 +31,67 @@ _UNROLLED = {
 
 
 def _setting(statement: Statement, letters: Letters) -> list[Line]:
+    say = letters.line
+    after = say(
+        "The step size is `eta`, a plus marks a value after the step, and ", _mean(letters), " is the mean."
+    )
     if statement.family == "q-contraction":
-        return [Line("Take two runs of synchronous Q-learning on any finite MDP, with shared randomness.")]
+        other = letters.math("$Q'", "$Q'")
+        return [
+            say("Take two runs of synchronous Q-learning on any finite MDP with the discount `gamma`."),
+            say(
+                "They have the tables `Q` and ",
+                other,
+                ", and share their samples of rewards and next states.",
+            ),
+            after,
+        ]
     if statement.family == "sgd-moment":
         r = letters["r"]
         bound = noise_bound(symbol("S"), symbol("C"), r, r**2)
         noise = ("Let the gradient noise be unbiased, with a covariance of norm at most ", bound)
         return [
-            Line(_LOSS, " ", symbol("d"), "."),
-            Line(*noise, ", where ", r, " is the distance of SGD from the optimum."),
+            say(_LOSS, " `d`."),
+            say(*noise, ", where `r` is the distance of SGD from the optimum."),
+            after,
         ]
     latex = printing.latex if letters.are_free("f", "xi") else printing.latex_without_f_and_xi
-    rules: list[Math | Expr] = [
-        Math("@+ = @", "{@}_+ = @")(symbol(x), Math(printing.text(rule), latex(rule)))
-        for x, rule in statement.update.items()
-    ]
-    batch = (
-        ()
-        if statement.batch == ONE
-        else (", with the mean gradient of ", statement.batch, " independent samples")
-    )
+
+    def written(expr: Expr) -> Math:
+        return Math(printing.text(expr), latex(expr))
+
+    rules = [Math("@+ = @", "{@}_+ = @")(symbol(x), written(rule)) for x, rule in statement.update.items()]
+    first = symbol(next(iter(statement.update)))
+    source: list[Piece] = ["the gradient of a random sample loss"]
+    if statement.batch != ONE:
+        source = ["the mean gradient of ", statement.batch, " independent sample losses"]
     return [
-        Line(f"{_LOSS}, and assume that {SAMPLE_CLASSES[statement.assume].meaning}."),
-        Line("Two runs share their samples and take the step ", *listed(rules), *batch, "."),
-        Line(
+        say(f"{_LOSS}, and assume that {SAMPLE_CLASSES[statement.assume].meaning}."),
+        Line("Write ", written(Expr("grad", first)), " for ", *source, " at ", first, "."),
+        Line("Two runs share their samples and take the step ", *listed(rules), "."),
+        say(
             "Let ",
             letters.math("$V = @", "$V = @")(statement.distance),
             ", taken of the difference between the runs.",
         ),
+        after,
     ]
+
+
+def _mean(letters: Letters) -> Math:
+    return letters.math("$E", r"\mathbb{E}")
 
 
 def statement_lines(statement: Statement) -> list[Line]:
     letters, moment = Letters.of(statement), statement.family == "sgd-moment"
     bound = [letters["rho"], letters["K"]] if statement.contracts else [statement.rate, statement.offset]
-    some: list[str | Expr] = [" for some ", Expr("<", letters["rho"], ONE)]
-    some += [" and ", letters["K"]] if moment else []
+    some: list[Piece] = [", for some ", Expr("<", letters["rho"], ONE)]
+    some += [" and some ", letters["K"], ","] if moment else [","]
+    conditions = listed([*dict.fromkeys(conjuncts(statement.hypotheses))])
     return [
         *_setting(statement, letters),
-        Line("If ", *listed([*dict.fromkeys(conjuncts(statement.hypotheses))]), ", then"),
-        Line(
-            letters.math(*_ONE_STEP[statement.family])(*bound[: 1 + moment]),
-            *(some if statement.contracts else ()),
-            ".",
-            indent=1,
-        ),
+        Line("If ", *conditions, ", then", *(some if statement.contracts else ())),
+        Display(letters.math(*_ONE_STEP[statement.family])(*bound[: 1 + moment]), "."),
     ]
 
 

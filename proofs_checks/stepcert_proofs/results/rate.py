@@ -10,14 +10,17 @@ from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.expressions import Expr
 from stepcert_proofs.language.statement import parse_claim
 from stepcert_proofs.notation.printing import text, to_sympy
-from stepcert_proofs.rendering.tightness import worst_instance
+from stepcert_proofs.rendering.documents import Sections
+from stepcert_proofs.rendering.tight_proofs import tight_rate_proof
+from stepcert_proofs.rendering.tightness import rate_lines, worst_instance
+from stepcert_proofs.results.typesetting import Typeset, undecided
 from stepcert_proofs.search.decide import NO_DECISION
 from stepcert_proofs.search.rate import find_rate
 from stepcert_proofs.verdicts import Verdict
 
 
 @dataclass(frozen=True)
-class TightRate:
+class TightRate(Typeset):
     label: str
     verdict: Verdict
     formula: Expr | None = None
@@ -34,6 +37,14 @@ class TightRate:
     def certificates(self) -> tuple[RateCertificate, ...]:
         """All that `save_certificates` saves."""
         return (self.certificate,) if self.certificate else ()
+
+    def sections(self) -> Sections:
+        if not self.certificate:
+            return undecided(self.label, self.note)
+        return {
+            f"Lemma ({self.label})": rate_lines(self.certificate),
+            "Proof": tight_rate_proof(self.certificate),
+        }
 
     def __str__(self) -> str:
         if not (self.formula and self.certificate):

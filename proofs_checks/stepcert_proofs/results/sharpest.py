@@ -12,7 +12,10 @@ from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.exact import sign
 from stepcert_proofs.notation.printing import text, to_sympy
 from stepcert_proofs.rendering.counterexamples import Counterexample, told
+from stepcert_proofs.rendering.documents import Sections
+from stepcert_proofs.rendering.tight_proofs import largest_step_lines, largest_step_proof
 from stepcert_proofs.rendering.tightness import StepBound, step_bound, step_notes
+from stepcert_proofs.results.typesetting import Typeset, undecided
 from stepcert_proofs.search.decide import NO_DECISION
 from stepcert_proofs.search.no_bound import NoBound
 from stepcert_proofs.search.sharpest import Largest, Sufficient, find_sharpest
@@ -20,7 +23,7 @@ from stepcert_proofs.verdicts import Verdict
 
 
 @dataclass(frozen=True)
-class SharpestStep:
+class SharpestStep(Typeset):
     label: str
     verdict: Verdict  # proved only if the bound is both valid and the largest
     steps: StepBound | None = None
@@ -46,6 +49,12 @@ class SharpestStep:
     def certificates(self) -> tuple[StepCertificate | Certificate | FailureCertificate, ...]:
         """All that `save_certificates` saves."""
         return (self.certificate,) if self.certificate else self.findings
+
+    def sections(self) -> Sections:
+        if not self.certificate:
+            return undecided(self.label, self.note, self.beyond)
+        statement, proof = largest_step_lines(self.certificate), largest_step_proof(self.certificate)
+        return {f"Lemma ({self.label})": statement, "Proof": proof}
 
     def __str__(self) -> str:
         example = [f"    {line}" for line in self.beyond.lines()] if self.beyond else []

@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 
+from stepcert_proofs.rendering.counterexamples import Counterexample
 from stepcert_proofs.rendering.documents import Sections, latex_sections, markdown_sections
+from stepcert_proofs.rendering.lines import Line, typeset
 
 
 class Typeset(ABC):
@@ -16,3 +18,11 @@ class Typeset(ABC):
 
     def _repr_markdown_(self) -> str:
         return markdown_sections(self.sections())
+
+
+def story(example: Counterexample | None) -> Sections:
+    return {"Counterexample": list(map(typeset, example.lines()))} if example else {}
+
+
+def undecided(label: str, note: str | None, example: Counterexample | None = None) -> Sections:
+    return {f"Undecided ({label})": [Line(f"{note}.")], **story(example)}

@@ -10,7 +10,7 @@ from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.statement import parse_claim
 from stepcert_proofs.rendering import Line, proof_lines, statement_lines
 from stepcert_proofs.rendering.counterexamples import Counterexample, told
-from stepcert_proofs.rendering.documents import Sections
+from stepcert_proofs.rendering.documents import Sections, abridged
 from stepcert_proofs.rendering.lines import typeset
 from stepcert_proofs.results.typesetting import Typeset
 from stepcert_proofs.search.decide import NO_DECISION
@@ -74,7 +74,7 @@ class Result(Typeset):
     def explanation(self) -> str:
         """The claim in full, and its proof or counterexample."""
         lines = (*self.statement(), Line(), *self.reasons())
-        return "\n".join(line.text for line in lines)
+        return "\n".join(map(abridged, lines))
 
     def sections(self) -> Sections:
         if self.certificate:

@@ -154,22 +154,21 @@ def assumption_lines(lemma: Lemma, own: Names) -> Iterator[Line]:
 
 def _defined(op: str, own: Names) -> list[Piece]:
     """What an operation means, in letters that stand for anything."""
-    math, (v, t) = own.letters.math, (own.letters["v"], own.letters["t"])
-    g, T, K = (own.letters[letter] for letter in "gMC")
+    wishes = ("y w a xi", "z b zeta", "s lambda nu", "phi g psi", "M A N", "C X Z", "q pi alpha", "N n J")
+    u, v, t, g, F, K, q, n = map(own.letters.spare, wishes)
     match op:
         case "prox":
-            objective = math("$t*$g($u) + norm2($u - $v)/2", r"$t\, $g($u) + \|$u - $v\|^2/2")
-            return [Expr(op, g, t, v), " is the ", own.letters["u"], " that minimizes ", objective]
+            objective = t * Expr("value", g, u) + Expr("norm2", u - v) / 2
+            return [Expr(op, g, t, v), " is the ", u, " that minimizes ", objective]
         case "resolvent":
-            equation = math("$u + $t*$M($u) = $v", r"$u + $t\, $M($u) = $v")
-            return [Expr(op, T, t, v), " is the ", own.letters["u"], " with ", equation]
+            equation = EQUAL(u + t * Expr("map", F, u), v)
+            return [Expr(op, F, t, v), " is the ", u, " with ", equation, ", which is taken to exist"]
         case "project":
             return [Expr(op, K, v), " is the point of ", K, " nearest to ", v]
         case "average":
-            n, i = own.letters["n"], _named(own.lemma, Role.DRAW)[0]
+            i = _named(own.lemma, Role.DRAW)[0]
             copies = " over ", n, " new independent copies of the draw ", i
             return [Expr(op, n, v, i), " is the mean of ", v, *copies, ", the same ones wherever it is used"]
-    q, u = own.letters["q"], own.letters["u"]
     toss = " with probability ", q, " and else ", v, ", by an independent coin"
     return [Expr(op, q, u, v, q), " is ", u, *toss]
 
