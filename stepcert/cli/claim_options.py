@@ -131,6 +131,8 @@ def claims_of(options: Mapping[str, Any]) -> list[tuple[str | None, AnyClaim]]:
 
 
 def _require_outputs(options: Mapping[str, Any]) -> None:
+    if options.get("latex") and options.get("as_json"):
+        raise InputError("--latex and --json each take all of the output; give one of them")
     kinds = {"certificate": CERTIFICATE, "export_lean": LEAN}
     paths = {Path(options[option]): kind for option, kind in kinds.items() if options.get(option)}
     if all(map(options.get, kinds)) and len({path.resolve() for path in paths}) == 1:
@@ -188,7 +190,7 @@ def derive(job: Callable[..., Outcome], options: Mapping[str, Any]) -> None:
     for outcome in [region.outcome] if region else outcomes(job, options):
         found.append(outcome)
         if not options["as_json"]:
-            print(outcome, flush=True)
+            print(outcome.latex() if options["latex"] else outcome, flush=True)
     save(found, options["certificate"] and Path(options["certificate"]))
     if options["as_json"]:
         drawn = {"plot": region.to_json()} if region else {}

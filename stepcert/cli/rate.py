@@ -4,7 +4,7 @@ import typer
 
 from stepcert.cli import claim_options as claim
 from stepcert.cli import plot_options as picture
-from stepcert.cli.options import JsonFlag, TimeLimit
+from stepcert.cli.options import JsonFlag, LatexFlag, TimeLimit
 from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 
 
@@ -31,6 +31,7 @@ def rate(
     hints: claim.Hints = None,
     offset: claim.Offset = None,
     only: claim.Only = None,
+    latex: LatexFlag = False,
     certificate: claim.CertificateFile = None,
     plot: picture.Plot = None,
     axes: picture.Axes = None,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stepcert.cli import claim_options as claim
-from stepcert.cli.options import JsonFlag, LeanFlag, TimeLimit
+from stepcert.cli.options import JsonFlag, LatexFlag, LeanFlag, TimeLimit
 from stepcert.cli.output import VERDICT_STYLES, console, exit_code, print_json
 from stepcert_numerics.file_kinds import LEAN
 from stepcert_numerics.saving import save
@@ -47,7 +47,7 @@ def verify(
     show: claim.Show = None,
     only: claim.Only = None,
     explain: Annotated[bool, typer.Option("--explain", help="Give every proof of a file in full.")] = False,
-    latex: Annotated[bool, typer.Option("--latex", help="Print the claims and proofs as LaTeX.")] = False,
+    latex: LatexFlag = False,
     certificate: claim.CertificateFile = None,
     lean: LeanFlag = False,
     export_lean: Annotated[
@@ -66,8 +66,6 @@ def verify(
     """
     from stepcert import claims
 
-    if latex and as_json:
-        raise InputError("--latex and --json each take all of the output; give one of them")
     if lean:
         from stepcert_proofs.rendering.lean import find_lean
 

@@ -21,8 +21,7 @@ def scaled(scale: fmpq, top: list[Expr], bottom: list[Expr] | None = None) -> Ex
 class Factors:
     """Which way round a factor is written is a matter of style: the value is the same."""
 
-    def __init__(self, ratios: Ratios) -> None:
-        self.ratios = ratios
+    def __init__(self) -> None:
         self._nonnegative: set[str] = set()  # in some case, at least
 
     def learn(self, step: proofs.Argument | proofs.Proof, context: Context) -> None:
@@ -45,7 +44,7 @@ class Factors:
             plus = min(factor.terms(), key=lambda term: sum(term[0]))[1] > 0
         return 1 if plus else -1
 
-    def written(self, top: Poly, bottom: Poly) -> Expr:
+    def written(self, ratios: Ratios, top: Poly, bottom: Poly) -> Expr:
         (above, raised), (below, lowered) = top.factor(), bottom.factor()
         scale, factors = above / below, list[tuple[Poly, int]]()
         for factor, power in [*((f, int(e)) for f, e in raised), *((f, -int(e)) for f, e in lowered)]:
@@ -56,5 +55,5 @@ class Factors:
         if scale < 0 and (sums := [n for n, (f, e) in enumerate(factors) if e % 2 and min(f.coeffs()) < 0]):
             n = next((n for n in sums if key(factors[n][0]) not in self._nonnegative), sums[-1])
             scale, factors[n] = -scale, (-factors[n][0], factors[n][1])
-        sides = ([expanded(self.ratios, f) ** abs(e) for f, e in factors if e * side > 0] for side in (1, -1))
+        sides = ([expanded(ratios, f) ** abs(e) for f, e in factors if e * side > 0] for side in (1, -1))
         return scaled(scale, *sides)

@@ -3,7 +3,7 @@
 docs/reduction.md has the mathematics.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement
 
 from stepcert_proofs.kernel.checker import implication_of
@@ -14,7 +14,7 @@ from stepcert_proofs.language.expressions import ONE, ZERO, Expr, number, symbol
 from stepcert_proofs.language.statement import parse_claim
 from stepcert_proofs.notation.simplifying import simplified
 from stepcert_proofs.rendering.letters import Letters
-from stepcert_proofs.rendering.lines import EQUAL, NOT_NEGATIVE, Display, Line, Math, listed, summed
+from stepcert_proofs.rendering.lines import EQUAL, NOT_NEGATIVE, Display, Line, Math, Piece, listed, summed
 from stepcert_proofs.rendering.signs import Signs
 from stepcert_proofs.rendering.statements import unrolled_line
 from stepcert_theory.assumptions import SAMPLE_CLASSES
@@ -31,7 +31,7 @@ class _Proof:
     def __init__(self, certificate: Certificate) -> None:
         self.statement = statement = parse_claim(certificate.claim)
         self.reduction, self.letters = reduce_claim(statement), Letters.of(statement)
-        self.signs = Signs(implication_of(statement), certificate.arguments)
+        self.signs = Signs(implication_of(statement), certificate.arguments, self.letters)
         self.blocks = [
             [list(map(self.signs.factored, row)) for row in block] for block in self.reduction.blocks
         ]
@@ -90,7 +90,7 @@ class _Proof:
         at = self.math("$c(@) = @", "$c(@) = @")
         return [at(end, block[0][0]) for end, block in zip((_m, _L), self.blocks, strict=True)]
 
-    def certified(self, claim: str, numbers: list[Math] | list[Expr]) -> Iterator[Line]:
+    def certified(self, claim: str, numbers: Sequence[Math | Expr]) -> Iterator[Line]:
         yield self.say(claim)
         yield from (Display(item, "." if n == len(numbers) else ",") for n, item in enumerate(numbers, 1))
         reasons = self.signs.lines()
@@ -162,7 +162,9 @@ class _Proof:
         yield self.say("Where the gradient is taken, they differ by ", at, ".")
         yield self.say("Let `G` be the difference of their gradients for one sample, and ", mean, ".")
         noise = self.letters["G"] - self.letters["g"]
-        batch = [", and a batch divides its second moment by ", statement.batch] * (statement.batch != ONE)
+        batch: list[Piece] = [", and a batch divides its second moment by ", statement.batch] * (
+            statement.batch != ONE
+        )
         yield Line("The noise ", noise, " has the mean 0, so its cross terms vanish", *batch, ".")
         if states[1:]:
             yield from self.several_states(states)

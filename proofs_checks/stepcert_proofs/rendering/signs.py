@@ -1,256 +1,79 @@
-"""The scalar part of a certificate, written out: which hypotheses and identities give each sign."""
+"""The scalar part of a certificate: coefficients in factors, and why each factor has its sign."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
 
-from flint import fmpq
-
-from stepcert_proofs.kernel import proofs
-from stepcert_proofs.kernel.checker import conclusion
-from stepcert_proofs.kernel.context import (
-    FALSE,
-    Context,
-    Fact,
-    Implication,
-    UnknownSignError,
-    alternatives,
-    with_fact,
-)
+from stepcert_proofs.kernel.context import Implication, alternatives
 from stepcert_proofs.kernel.polynomials import Poly, content, key, opaque_ratios
-from stepcert_proofs.language.expressions import BRANCHING, ZERO, Expr, parts, total
+from stepcert_proofs.kernel.proofs import Arguments
+from stepcert_proofs.language.expressions import ZERO, Expr, replaced, symbol
 from stepcert_proofs.notation.printing import text
 from stepcert_proofs.notation.simplifying import expanded, simplified
-from stepcert_proofs.rendering.factors import Factors, scaled
-from stepcert_proofs.rendering.lines import EQUAL, Line, Math, Piece, listed
-
-type Facts = Mapping[str, Fact]
-type _Term = tuple[fmpq, list[Expr]]  # a positive number, and factors that are not negative
-
-_ABOVE_ZERO = {False: Math("@ = @ >= 0", r"@ = @ \ge 0"), True: Math("@ = @ > 0", "@ = @ > 0")}
-
-
-@dataclass
-class _Branch:
-    """One case: what it takes from the hypotheses, and then its identities and its own cases."""
-
-    indent: int
-    said: dict[str, Fact]
-    taken: list[Fact] = field(default_factory=list)
-    lines: list[Line] = field(default_factory=list)
-    last: Math | Expr | None = None  # the latest conclusion; an equation gives the same one twice
-
-    def is_new(self, fact: Fact) -> bool:
-        old = self.said.get(key(fact.poly))
-        return not (fact.poly.is_constant() or (old and old.strict >= fact.strict))
-
-    def say(self, *pieces: Piece) -> None:
-        self.lines.append(Line(*pieces, indent=self.indent))
-
-    def conclude(self, formula: Math | Expr) -> None:
-        if formula != self.last:
-            self.say("So " if self.lines or self.taken else "", formula, ".")
-        self.last = formula
+from stepcert_proofs.rendering.arguments import Branch, Writer
+from stepcert_proofs.rendering.factors import Factors
+from stepcert_proofs.rendering.letters import Letters
+from stepcert_proofs.rendering.lines import EQUAL, Line, Math, listed
 
 
 class Signs:
-    """The arguments for an implication, in words."""
+    """The arguments for an implication, in words. `letters` knows the names that are taken."""
 
-    def __init__(self, implication: Implication, arguments: proofs.Arguments) -> None:
-        self.implication, self.arguments = implication, arguments
+    def __init__(self, implication: Implication, arguments: Arguments, letters: Letters) -> None:
+        self.implication, self.arguments, self.letters = implication, arguments, letters
         self.contexts = implication.contexts()
-        self.ratios = self.contexts[0].ratios
-        self.factors = Factors(self.ratios)
+        self.ratios, self.factors = self.contexts[0].ratios, Factors()
         for argument, context in zip(arguments, self.contexts, strict=True):
             self.factors.learn(argument, context)
         goals = implication.goals
         self._zeros = [g.args[0] for g in goals if g.args[1] == ZERO and Expr("<=", ZERO, g.args[0]) in goals]
-        self._restated: Collection[Expr] = ()
-        self.watched: Mapping[Expr, Expr] = {}  # by their names
 
     def factored(self, expr: Expr) -> Expr:
         """In the factors whose signs `lines` gives."""
-        return simplified(expr) if expr.branches else self.factors.written(*self.ratios.ratio(expr))
+        return (
+            simplified(expr) if expr.branches else self.factors.written(self.ratios, *self.ratios.ratio(expr))
+        )
+
+    def _assumed_zeros(self, expr: Expr) -> list[Poly]:
+        """Its factors that are 0 by the hypotheses."""
+        factors = [] if expr.branches else [f for f, _ in self.ratios.ratio(expr)[0].factor()[1]]
+        return [f for f in factors if all({key(f), key(-f)} <= c.facts.keys() for c in self.contexts)]
 
     def equations(self) -> list[Math]:
         """The goals that something is both at most 0 and at least 0, each as its shortest equation."""
         found: dict[frozenset[str], Math] = {}
         for rest in self._zeros:
             ratios = opaque_ratios(rest) if rest.branches else self.ratios
-            poly = ratios.ratio(rest)[0]
-            known = [] if rest.branches else [f for f, _ in poly.factor()[1] if self._is_assumed_zero(f)]
-            poly = [*known, poly / content(poly)][0]
+            whole = ratios.ratio(rest)[0]
+            poly = [*self._assumed_zeros(rest), whole / content(whole)][0]
             sides = (ratios.ring.from_dict({e: c for e, c in p.terms() if c > 0}) for p in (poly, -poly))
             left, right = (expanded(ratios, side) for side in sides)
             found.setdefault(frozenset(map(text, (left, right))), EQUAL(left, right))
         return list(found.values())
 
-    def _is_assumed_zero(self, poly: Poly) -> bool:
-        return all({key(poly), key(-poly)} <= context.facts.keys() for context in self.contexts)
-
-    def lines(self, restated: Collection[Expr] = (), indent: int = 1) -> list[Line]:
+    def lines(
+        self, restated: Collection[Expr] = (), watched: Mapping[Expr, Expr] = {}, indent: int = 1
+    ) -> list[Line]:
         """A goal that the reader has not seen `factored` must be among those that are `restated`."""
-        self._restated, options = restated, alternatives(self.implication.hypotheses)
+        stem = self.letters.spare("omega sigma chi").name
+        radicals = [meaning for meaning in self.ratios.meanings.values() if meaning.op == "sqrt"]
+        roots = {root: symbol(f"{stem}{n}" if radicals[1:] else stem) for n, root in enumerate(radicals, 1)}
         found = []
+        for root, name in roots.items():
+            radicand = replaced(root.args[0], roots)
+            found.append(Line("Write ", name, " for ", Expr("sqrt", radicand), ".", indent=indent))
+        plain = [rest for rest in self._zeros if self._assumed_zeros(rest)]
+        settled = [Expr("<=", *sides) for rest in plain for sides in ((rest, ZERO), (ZERO, rest))]
+        writer = Writer(self.implication.goals, self.factors, self.ratios, roots, restated, settled, watched)
+        options = alternatives(self.implication.hypotheses)
         for argument, context, option in zip(self.arguments, self.contexts, options, strict=True):
             if options[1:]:
                 own = [c for c in option if any(c not in other for other in options)] or option
                 found.append(Line("Where ", *listed(own), ":", indent=indent))
-            branch = _Branch(indent + bool(options[1:]), {})
-            self._argument(argument, context, branch)
-            found += self._told(branch, needed=bool(options[1:]))
+            writer.argument(argument, context, branch := Branch(indent + bool(options[1:]), {}))
+            found += writer.told(branch, needed=bool(options[1:]))
         return found
 
-    def _told(self, branch: _Branch, needed: bool = True) -> Iterator[Line]:
-        if branch.taken:
-            taken = listed([self._inequality(fact) for fact in branch.taken])
-            yield Line("By the conditions on the parameters, ", *taken, ".", indent=branch.indent)
-        elif needed and not branch.lines:
-            yield Line("Nothing more is needed.", indent=branch.indent)
-        yield from branch.lines
 
-    def _inequality(self, fact: Fact) -> Expr:
-        return Expr("<" if fact.strict else "<=", ZERO, expanded(self.ratios, fact.poly / content(fact.poly)))
-
-    def _case(self, side: Fact, outer: _Branch) -> _Branch:
-        outer.say("Where ", self._inequality(side), ":")
-        return _Branch(outer.indent + 1, with_fact(outer.said, side))
-
-    def _argument(self, argument: proofs.Argument, context: Context, branch: _Branch) -> None:
-        match argument:
-            case proofs.Lemma(proof, then):
-                self._proof(proof, context.facts, branch)
-                self._argument(then, context.assuming(conclusion(proof, context.facts)), branch)
-            case proofs.Split(on, nonnegative, negative):
-                for side, inner in ((Fact(on, False), nonnegative), (Fact(-on, True), negative)):
-                    self._argument(inner, context.assuming(side), case := self._case(side, branch))
-                    branch.lines += self._told(case)
-            case proofs.Contradiction(falsehood):
-                self._evaluate(context, branch)
-                self._contradiction(falsehood, context.facts, branch)
-            case _:
-                self._evaluate(context, branch)
-                for part in (part for part in parts(*self.implication.goals) if part.op in BRANCHING):
-                    self._resolve(part, context, branch)
-                for proof, goal in zip(argument.proofs, self.implication.goals, strict=True):
-                    if goal == FALSE:
-                        self._contradiction(proof, context.facts, branch)
-                    if goal == FALSE or self._is_settled(goal, context):
-                        continue
-                    for factor, _ in context.ratio(goal.args[1] - goal.args[0])[1].factor()[1]:
-                        divisor = proofs.Known(factor * context.sign(factor, strict=True))
-                        self._proof(divisor, context.facts, branch)
-                    self._proof(proof, context.facts, branch)
-                    if goal in self._restated or (goal.branches and not context.fact(goal).poly.is_zero()):
-                        self._restate(goal, context, branch)
-
-    def _evaluate(self, context: Context, branch: _Branch) -> None:
-        """What the expressions that the reader watches come to, where the case settles that."""
-        for name, expr in self.watched.items():
-            with suppress(UnknownSignError):
-                branch.say("Here ", EQUAL(name, self.factors.written(*context.ratio(expr))), ".")
-
-    def _resolve(self, part: Expr, context: Context, branch: _Branch) -> None:
-        """Which of its two values a min, max or abs takes in this case."""
-        first, second = (part.args[0], -part.args[0]) if part.op == "abs" else part.args
-        if not context.ratio(part - first)[0].is_zero():
-            first, second = second, first
-        gap = first if part.op == "abs" else second - first if part.op == "min" else first - second
-        value = self.factors.written(*context.ratio(gap))
-        reason = Expr("<=", ZERO, gap) if text(gap) == text(value) else _ABOVE_ZERO[False](gap, value)
-        branch.say("Here ", EQUAL(part, first), ", since ", reason, ".")
-
-    def _is_settled(self, goal: Expr, context: Context) -> bool:
-        """A multiple of what the hypotheses make 0 needs no identity."""
-        if goal.branches or not any(side in self._zeros for side in goal.args):
-            return False
-        return any(self._is_assumed_zero(f) for f, _ in context.fact(goal).poly.factor()[1])
-
-    def _restate(self, goal: Expr, context: Context, branch: _Branch) -> None:
-        slack = goal.args[1] - goal.args[0]
-        written = slack if goal in self._restated else simplified(slack)
-        if (value := self.factors.written(*context.ratio(slack))) == ZERO:
-            branch.conclude(EQUAL(*sorted(goal.args, key=text)))
-        elif text(written) == text(value):
-            branch.conclude(Expr(goal.op, ZERO, value))
-        else:
-            branch.conclude(_ABOVE_ZERO[goal.op == "<"](written, value))
-
-    def _whole(self, poly: Poly) -> _Term:
-        """The polynomial in one piece, so that a reader sees which hypothesis it is."""
-        expr = expanded(self.ratios, poly / content(poly))
-        return content(poly), [Expr("bracket", expr) if expr.op == "+" else expr]
-
-    def _term(self, proof: proofs.Proof, facts: Facts, branch: _Branch) -> _Term:
-        """The proof as a product of things ≥ 0. Those that need a reason get it first."""
-        shown = conclusion(proof, facts).poly
-        match proof:
-            case proofs.Sum(terms) if shown.total_degree() > 1:
-                return fmpq(1), [total(scaled(*self._term(term, facts, branch)) for term in terms)]
-            case proofs.Product(factors):
-                scale, counts = fmpq(1), Counter[Expr]()
-                for size, inner in (self._term(factor, facts, branch) for factor in factors):
-                    scale *= size
-                    counts.update(factor for factor in inner if factor.op != "number" or factor == ZERO)
-                return scale, [factor**count for factor, count in counts.items()]
-            case proofs.Square(base):
-                size, (whole,) = self._whole(base if max(base.coeffs(), default=0) > 0 else -base)
-                return size**2, [whole if whole.op == "number" else whole**2]
-        self._proof(proof, facts, branch)
-        return self._whole(shown)
-
-    def _proof(self, proof: proofs.Proof, facts: Facts, branch: _Branch) -> None:
-        shown = conclusion(proof, facts)
-        if not branch.is_new(shown) or isinstance(proof, proofs.Square):
-            return
-        if isinstance(proof, proofs.Product):
-            for factor in proof.factors:
-                self._proof(factor, facts, branch)
-            return
-        self._shown(proof, facts, branch)
-        branch.said = with_fact(branch.said, shown)
-
-    def _shown(self, proof: proofs.Proof, facts: Facts, branch: _Branch) -> None:
-        shown = conclusion(proof, facts)
-        match proof:
-            case proofs.Known() if shown.is_false:
-                branch.say("One of the conditions then reads ", self._inequality(shown), ".")
-            case proofs.Known():
-                branch.taken += [shown] if branch.is_new(shown) else []
-            case proofs.Cases(on, nonnegative, negative):
-                branch.say("Two cases show that ", self._inequality(shown), ".")
-                for side, inner in ((Fact(on, False), nonnegative), (Fact(-on, True), negative)):
-                    self._shown(inner, with_fact(facts, side), case := self._case(side, branch))
-                    branch.lines += self._told(case)
-            case proofs.Absurd(_, falsehood):
-                self._contradiction(falsehood, facts, branch)
-            case _:
-                self._identity(proof, facts, branch)
-
-    def _identity(self, proof: proofs.Proof, facts: Facts, branch: _Branch) -> None:
-        shown = conclusion(proof, facts)
-        unit = content(shown.poly)
-        left = self.factors.written(shown.poly / unit, self.ratios.one)
-        if isinstance(proof, proofs.Quotient):
-            self._proof(proof.multiplier, facts, branch)
-            size, factors = self._term(proof.multiplier, facts, branch)
-            left, unit, proof = scaled(fmpq(1), [*factors, left]), unit * size, proof.multiple
-        terms = proof.terms if isinstance(proof, proofs.Sum) else (proof,)
-        written = [self._term(term, facts, branch) for term in terms]
-        right = total(scaled(size / unit, factors) for size, factors in written)
-        # A sum such as 1 + 2ηL, each of whose own terms is not negative, is left to the reader.
-        own_terms = sorted(str(conclusion(term, facts).poly) for term in terms)
-        monomials = sorted(str(self.ratios.ring.from_dict(dict([term]))) for term in shown.poly.terms())
-        if own_terms != monomials:
-            branch.say(_ABOVE_ZERO[shown.strict](left, right), ".")
-
-    def _contradiction(self, falsehood: proofs.Proof, facts: Facts, branch: _Branch) -> None:
-        self._shown(falsehood, facts, branch)
-        if not isinstance(falsehood, proofs.Absurd):
-            branch.say("That cannot be, so this case is empty.")
-
-
-def inequality_lines(implication: Implication, arguments: proofs.Arguments) -> list[Line]:
+def inequality_lines(implication: Implication, arguments: Arguments) -> list[Line]:
     """The whole proof of inequalities between numbers."""
-    return Signs(implication, arguments).lines(restated=implication.goals, indent=0)
+    signs = Signs(implication, arguments, Letters(implication.variables))
+    return signs.lines(restated=implication.goals, indent=0)

@@ -30,7 +30,7 @@ _UNROLLED = {
 }
 
 
-def _setting(statement: Statement, letters: Letters) -> list[Line]:
+def _setting(statement: Statement, letters: Letters, any_distance: bool) -> list[Line]:
     say = letters.line
     after = say(
         "The step size is `eta`, a plus marks a value after the step, and ", _mean(letters), " is the mean."
@@ -62,6 +62,9 @@ def _setting(statement: Statement, letters: Letters) -> list[Line]:
 
     rules = [Math("@+ = @", "{@}_+ = @")(symbol(x), written(rule)) for x, rule in statement.update.items()]
     first = symbol(next(iter(statement.update)))
+    distance: list[Piece] = [letters.math("$V = @", "$V = @")(statement.distance)]
+    if any_distance:
+        distance = ["`V` be a suitable positive definite quadratic form in the states"]
     source: list[Piece] = ["the gradient of a random sample loss"]
     if statement.batch != ONE:
         source = ["the mean gradient of ", statement.batch, " independent sample losses"]
@@ -69,11 +72,7 @@ def _setting(statement: Statement, letters: Letters) -> list[Line]:
         say(f"{_LOSS}, and assume that {SAMPLE_CLASSES[statement.assume].meaning}."),
         Line("Write ", written(Expr("grad", first)), " for ", *source, " at ", first, "."),
         Line("Two runs share their samples and take the step ", *listed(rules), "."),
-        say(
-            "Let ",
-            letters.math("$V = @", "$V = @")(statement.distance),
-            ", taken of the difference between the runs.",
-        ),
+        say("Let ", *distance, ", taken of the difference between the runs."),
         after,
     ]
 
@@ -82,14 +81,14 @@ def _mean(letters: Letters) -> Math:
     return letters.math("$E", r"\mathbb{E}")
 
 
-def statement_lines(statement: Statement) -> list[Line]:
+def statement_lines(statement: Statement, any_distance: bool = False) -> list[Line]:
     letters, moment = Letters.of(statement), statement.family == "sgd-moment"
     bound = [letters["rho"], letters["K"]] if statement.contracts else [statement.rate, statement.offset]
     some: list[Piece] = [", for some ", Expr("<", letters["rho"], ONE)]
     some += [" and some ", letters["K"], ","] if moment else [","]
     conditions = listed([*dict.fromkeys(conjuncts(statement.hypotheses))])
     return [
-        *_setting(statement, letters),
+        *_setting(statement, letters, any_distance),
         Line("If ", *conditions, ", then", *(some if statement.contracts else ())),
         Display(letters.math(*_ONE_STEP[statement.family])(*bound[: 1 + moment]), "."),
     ]

@@ -62,20 +62,22 @@ def largest_step_proof(certificate: StepCertificate) -> Iterator[Line]:
     yield from (Line(), Line("Now for the converse."), *_worst_lines(statement))
     yield Line("So the bound needs ", *listed([*dict.fromkeys(needed)]), ".")
     yield Line("Put these in place of the condition on the step. They imply it:")
-    yield from Signs(implication, certificate.necessary).lines(restated=implication.goals)
+    yield from Signs(implication, certificate.necessary, Letters.of(statement)).lines(
+        restated=implication.goals
+    )
 
 
 def tight_rate_proof(certificate: RateCertificate) -> Iterator[Line]:
     statement = parse_claim(certificate.claim)
     reduction = reduce_claim(statement)
     rows = range(len(reduction.metric))
-    signs, letter = Signs(attainment(statement), certificate.attained), Letters.of(statement).spare("D W")
+    letter = (letters := Letters.of(statement)).spare("D W")
     blocks = enumerate(reduction.blocks, start=1)
-    signs.watched = {symbol(f"{letter.name}{n}"): determinant(block, rows, rows) for n, block in blocks}
-    first, second = (EQUAL(name, simplified(value)) for name, value in signs.watched.items())
+    watched = {symbol(f"{letter.name}{n}"): determinant(block, rows, rows) for n, block in blocks}
+    first, second = (EQUAL(name, simplified(value)) for name, value in watched.items())
     yield from (*proof_lines(certificate.bound), Line(), Line("Now for tightness."), *_worst_lines(statement))
     what = "determinants of the two matrices" if rows[1:] else "coefficients of the distance at the two ends"
     yield from (Line(f"At the tight rate, the {what} are"), Display(first, ","), Display(second, "."))
     yield Line("Where one of them is not positive, an instance leaves no room for a smaller rate.")
     yield Line("Suppose that both are positive, and add that to the conditions.")
-    yield from signs.lines()
+    yield from Signs(attainment(statement), certificate.attained, letters).lines(watched=watched)

@@ -11,14 +11,17 @@ from stepcert_proofs.language.exact import describe, evaluate, sign, tidy
 from stepcert_proofs.language.expressions import Expr
 from stepcert_proofs.language.lemma.claim import LemmaClaim
 from stepcert_proofs.notation.printing import text, to_sympy, worded
-from stepcert_proofs.rendering.lemma.refutations import told_refutation
+from stepcert_proofs.rendering.documents import Sections
+from stepcert_proofs.rendering.lemma.refutations import told_lower_bound, told_refutation
+from stepcert_proofs.results.lemma import LemmaResult
+from stepcert_proofs.results.typesetting import Typeset, remarks, story, undecided
 from stepcert_proofs.search.decide import NO_DECISION
 from stepcert_proofs.search.lemma.rates import find_rate
 from stepcert_proofs.verdicts import Verdict
 
 
 @dataclass(frozen=True)
-class ProvedRate:
+class ProvedRate(Typeset):
     label: str
     verdict: Verdict
     certificate: LemmaCertificate | None = field(default=None, repr=False)
@@ -55,6 +58,13 @@ class ProvedRate:
     @property
     def potential(self) -> str | None:
         return self.found.get("potential")
+
+    def sections(self) -> Sections:
+        if not (found := self.certificate):
+            return undecided(self.label, self.note)
+        lemma = LemmaResult(found.claim, self.verdict, certificate=found)
+        run = story(told_lower_bound(self.run) if self.run else None, "A lower bound")
+        return {**lemma.sections(), **remarks(self.note), **run}
 
     def __str__(self) -> str:
         if not (self.formula and self.certificate):

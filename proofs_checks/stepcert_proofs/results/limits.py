@@ -15,7 +15,11 @@ from stepcert_proofs.language.expressions import Expr, symbol
 from stepcert_proofs.language.lemma.claim import LemmaClaim
 from stepcert_proofs.notation.printing import text, to_sympy, worded
 from stepcert_proofs.rendering.counterexamples import Counterexample
+from stepcert_proofs.rendering.documents import Sections
 from stepcert_proofs.rendering.lemma.refutations import told_refutation
+from stepcert_proofs.results.lemma import LemmaResult
+from stepcert_proofs.results.typesetting import Typeset, remarks, story, undecided
+from stepcert_proofs.results.verify import Result
 from stepcert_proofs.search.decide import NO_DECISION
 from stepcert_proofs.search.lemma.limits import Limit, find_limit
 from stepcert_proofs.verdicts import Verdict
@@ -24,7 +28,7 @@ _SHARP = 1.002  # a loss below this is the solver's error, or that of three digi
 
 
 @dataclass(frozen=True)
-class ProvedSteps:
+class ProvedSteps(Typeset):
     """Proved means that these steps suffice. `beyond` and `note` say how near to the limit they come."""
 
     label: str
@@ -55,6 +59,15 @@ class ProvedSteps:
         from sympy import oo
 
         return (to_sympy(self.condition.args[1]) if self.condition else oo) if self.certificate else None
+
+    def sections(self) -> Sections:
+        if not (found := self.certificate):
+            return undecided(self.label, self.note)
+        if isinstance(found, Certificate):
+            lemma = Result(found.claim, self.verdict, certificate=found)
+        else:
+            lemma = LemmaResult(found.claim, self.verdict, certificate=found)
+        return {**lemma.sections(), **remarks(self.note), **story(self.beyond, "A longer step")}
 
     def __str__(self) -> str:
         if not self.certificate:

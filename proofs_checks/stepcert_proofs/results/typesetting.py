@@ -20,8 +20,12 @@ class Typeset(ABC):
         return markdown_sections(self.sections())
 
 
-def story(example: Counterexample | None) -> Sections:
-    return {"Counterexample": list(map(typeset, example.lines()))} if example else {}
+def story(example: Counterexample | None, title: str = "Counterexample") -> Sections:
+    return {title: list(map(typeset, example.lines()))} if example else {}
+
+
+def remarks(note: str | None) -> Sections:
+    return {"Remark": [Line(f"{note[0].upper()}{note[1:]}.")]} if note else {}
 
 
 def undecided(label: str, note: str | None, example: Counterexample | None = None) -> Sections:

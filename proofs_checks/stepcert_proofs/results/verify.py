@@ -7,6 +7,7 @@ from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT, Deadline
 from stepcert_proofs.kernel.checker import check_certificate
 from stepcert_proofs.kernel.proofs import Certificate
 from stepcert_proofs.language.claim import Claim
+from stepcert_proofs.language.lemma.claim import AUTO
 from stepcert_proofs.language.statement import parse_claim
 from stepcert_proofs.rendering import Line, proof_lines, statement_lines
 from stepcert_proofs.rendering.counterexamples import Counterexample, told
@@ -60,7 +61,7 @@ class Result(Typeset):
         return f"{self.label}: {self.verdict}\n\n{self.explanation}"
 
     def statement(self) -> list[Line]:
-        return statement_lines(parse_claim(self.claim))
+        return statement_lines(parse_claim(self.claim), any_distance=self.claim.distance == AUTO)
 
     def reasons(self) -> list[Line]:
         """Why the claim got its verdict."""

@@ -70,6 +70,11 @@ class Folder:
         roles = self.scope.roles | dict.fromkeys(steps, Role.VECTOR)
         return Scope(roles, self.scope.indices, self.scope.steps | steps, self.scope.coins)
 
+    def is_zero(self, number: Expr) -> bool:
+        """For a number that is folded already."""
+        unnamed = replaced(number, {name: step for step, name in self.fresh.items()})
+        return not self.space.expanded(self.space.number(unnamed))
+
     def point(self, expr: Expr) -> Expr:
         """As the user wrote it, if that is no longer."""
         theirs = self._written.get(self._value(expr), expr)

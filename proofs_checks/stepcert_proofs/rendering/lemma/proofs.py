@@ -15,7 +15,6 @@ from stepcert_proofs.language.lemma.scope import Role
 from stepcert_proofs.notation.printing import text
 from stepcert_proofs.rendering.lemma.folding import Folder
 from stepcert_proofs.rendering.lemma.reasons import why
-from stepcert_proofs.rendering.lemma.statements import MEAN
 from stepcert_proofs.rendering.lemma.wording import NEXT, Names, comparison, tidied
 from stepcert_proofs.rendering.lines import EQUAL, NOT_NEGATIVE, Display, Line, Math, Piece, listed, summed
 from stepcert_proofs.rendering.signs import Signs
@@ -102,7 +101,8 @@ class _Writer:
         lines, terms = list[Line](), []
         for weight, fact in identity.facts:
             reason, relation = self.fact(fact)
-            slack = self.mean(_difference(*relation.args))
+            if self.folder.is_zero(slack := self.mean(_difference(*relation.args))):
+                continue
             if slack not in self.slacks:
                 self.slacks[slack] = name = symbol(f"{self.own.slack.name}{next(self.numbers)}")
                 lines += [Line("By ", *reason, ","), Display(NOT_NEGATIVE(EQUAL(name, slack)), ".")]
@@ -133,10 +133,12 @@ class _Writer:
         if n and recursion.measure:
             return ["Let ", EQUAL(gap, _difference(recursion.measure, own.potential)), "."], gap
         bound = recursion.rate * own.potential + recursion.offset
-        return ["Let ", Math("@ = @ - @", "@ = @ - @")(gap, bound, MEAN(NEXT(own.potential))), "."], gap
+        return ["Let ", Math("@ = @ - @", "@ = @ - @")(gap, bound, own.mean(NEXT(own.potential))), "."], gap
 
     def case(self, conditions: Sequence[Expr], case: Case) -> Iterator[Line]:
-        signs = Signs(case_implication(self.lemma, self.own.premises, conditions, case), case.signs)
+        signs = Signs(
+            case_implication(self.lemma, self.own.premises, conditions, case), case.signs, self.own.letters
+        )
         self.folder.forget_zeros()
         self.slacks = {}  # those of another case may rest on what vanishes there
         yield from self.equations(case)
@@ -197,9 +199,10 @@ def proof_lines(certificate: LemmaCertificate) -> Iterator[Line]:
     writer = _Writer(certificate)
     yield from writer.lines()
     if found := [sign for sign in lemma.signs if names(sign)]:
-        yield Line("It remains to see that ", *listed(found), ":")
-        yield from Signs(meaning_of(lemma), certificate.meaning).lines(restated=found)
+        yield Line("Finally, ", *listed(found), ":")
+        yield from Signs(meaning_of(lemma), certificate.meaning, writer.own.letters).lines(restated=found)
     if lemma.recursion:
         t = writer.own.time
-        how = ": apply the bound for one step at the state that is reached, and take the mean over the past."
-        yield Line("The bound after ", t, " steps follows by induction", how)
+        how = ": apply the bound for one step at each state that is reached"
+        past = ", and take the mean over the earlier steps" * writer.own.is_random
+        yield Line("The bound after ", t, " steps follows by induction", how, past, ".")

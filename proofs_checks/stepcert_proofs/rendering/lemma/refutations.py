@@ -14,3 +14,11 @@ def told_refutation(refutation: Refutation) -> Counterexample:
     if isinstance(found, Growth):
         return told_growth(sketch(claim), found, claim.contracts)
     return replace(told(sketch(claim), found), strictly_below=claim.contracts)
+
+
+def told_lower_bound(run: Refutation) -> Counterexample:
+    """A run that refutes the rate 0, told as one that rules out each rate below its own factor."""
+    if not isinstance(growth := check_refutation(run), Growth):
+        return told_refutation(run)
+    path = replace(growth.trajectory, rate=growth.factor)
+    return told_growth(sketch(run.claim), replace(growth, trajectory=path))

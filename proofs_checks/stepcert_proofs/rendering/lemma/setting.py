@@ -32,7 +32,7 @@ def parameter_lines(lemma: Lemma) -> Iterator[Line]:
     yield Line("Let ", step, " be the step size", *more, ", with ", *listed([*map(comparison, stated)]), ".")
     for size in (size for size in lemma.whole if names(size)):
         yield Line("The batch size ", size, " is a whole number of at least 1.")
-    implied = [c for c in implied if Expr("<", *c.args) not in stated and c.args[0] != c.args[1]]
+    implied = [c for c in implied if Expr("<", *c.args) not in stated and c.args[0] != c.args[1] and names(c)]
     if curvatures := [c for c in implied if c.args[1] not in lemma.whole or c.args[0] != ONE]:
         why = ", since a lower bound on a curvature cannot exceed an upper one."
         yield Line("It is understood that ", *listed(curvatures), why)

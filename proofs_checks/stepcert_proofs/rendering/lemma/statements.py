@@ -16,7 +16,6 @@ from stepcert_proofs.rendering.lemma.wording import NEXT, Names
 from stepcert_proofs.rendering.lines import EQUAL, Aside, Display, Line, Math, Piece, listed
 
 _AT_MOST = Math("@ <= @", r"@ \le @")
-MEAN = Math("E(@)", r"\mathbb{E}\,@")
 _AT_TIME = Math("@_@", "{@}_{@}")
 _POWER = Math("@^@", "@^{@}")
 
@@ -27,7 +26,7 @@ def _together(vectors: list[Expr]) -> Math:
 
 
 def _one_step(recursion: Recursion, rate: Expr, own: Names) -> Math:
-    return _AT_MOST(MEAN(NEXT(own.potential)), rate * own.potential + recursion.offset)
+    return _AT_MOST(own.mean(NEXT(own.potential)), rate * own.potential + recursion.offset)
 
 
 def _recursion_lines(lemma: Lemma, recursion: Recursion, own: Names, found: bool) -> Iterator[Line]:
@@ -101,8 +100,7 @@ def _unrolled_lines(lemma: Lemma, recursion: Recursion, own: Names) -> Iterator[
     if not _is_shown(Expr("<=", ZERO, rate), lemma):
         conditions.append([Expr("<=", ZERO, rho)])
     provided = [piece for n, c in enumerate(conditions) for piece in (" and " if n else "If ", *c)]
-    random = any(map(lemma.scope.sources, recursion.following.values()))
-    anew = " with independent randomness, and" if random else " with"
+    anew = " with independent randomness, and" if own.is_random else " with"
     yield Line("Repeat the step", anew, " all but the state fixed, and let ", EQUAL(rho, rate), ".")
     at_t = _AT_TIME(V, t)
     yield Line(
@@ -112,9 +110,16 @@ def _unrolled_lines(lemma: Lemma, recursion: Recursion, own: Names) -> Iterator[
     if offset != ZERO:
         series = Math("@ + #*(1 + @ + ... + @^(@ - 1))", r"@ + # \left(1 + @ + \dots + @^{@ - 1}\right)")
         bound = series(bound, offset, rho, rho, t)
-    yield Display(_AT_MOST(MEAN(at_t), bound), ".")
+    yield Display(_AT_MOST(own.mean(at_t), bound), ".")
     if recursion.measure is not None:
-        yield Line("The same bound holds for the mean of ", recursion.measure, " after ", t, " steps.")
+        yield Line(
+            "The same bound holds for ",
+            "the mean of " * own.is_random,
+            recursion.measure,
+            " after ",
+            t,
+            " steps.",
+        )
     below_one = Expr("<", rate, ONE)
     if offset != ZERO and simplified(1 - rate) != ZERO and (names(rate) or _is_shown(below_one, lemma)):
         floor = offset / simplified(1 - rate)

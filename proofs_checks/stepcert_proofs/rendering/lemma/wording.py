@@ -4,14 +4,17 @@ from functools import reduce
 from operator import mul
 
 from stepcert_proofs.kernel.lemma.space import proof_scope
-from stepcert_proofs.language.expressions import ZERO, Expr, parts, total
+from stepcert_proofs.language.expressions import ZERO, Expr, names, parts, total
 from stepcert_proofs.language.lemma.premises import premises
 from stepcert_proofs.language.lemma.scope import Scope
 from stepcert_proofs.language.lemma.statement import Lemma
+from stepcert_proofs.notation.printing import text
+from stepcert_proofs.notation.simplifying import simplified
 from stepcert_proofs.rendering.letters import Letters
 from stepcert_proofs.rendering.lines import EQUAL, Math, math
 
 NEXT = Math("@+", "{@}_+")
+_MEAN = Math("E(@)", r"\mathbb{E}\,@")
 
 
 class Names:
@@ -27,6 +30,15 @@ class Names:
         self.gap = self.letters.fresh("Delta D G")
         self.slack = self.letters.fresh("T S R U")
 
+    @property
+    def is_random(self) -> bool:
+        """Whether the next state is."""
+        following = self.lemma.recursion.following if self.lemma.recursion else {}
+        return any(map(self.lemma.scope.sources, following.values()))
+
+    def mean(self, potential: Math) -> Math:
+        return _MEAN(potential) if self.is_random else potential
+
     def label(self, assumption: object) -> str:
         return f"(A{self.lemma.assumptions.index(assumption) + 1})"
 
@@ -36,6 +48,8 @@ def _signed(expr: Expr) -> tuple[bool, Expr]:
 
 
 def _rebuilt(part: Expr, args: list[Expr], scope: Scope) -> Expr:
+    if part.op in ("+", "*", "/") and not names(part):  # a class's constant that is a number
+        return min(part, simplified(part), key=lambda form: len(text(form)))
     match part.op:
         case "+":
             return total(args)
