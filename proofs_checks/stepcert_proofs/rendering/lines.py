@@ -1,11 +1,13 @@
 """A line of prose with mathematics in it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from stepcert_proofs.language.expressions import Expr, symbol
 from stepcert_proofs.notation import printing
+from stepcert_proofs.rendering.breaking import inline
+from stepcert_proofs.rendering.escaping import escaped
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,14 @@ class Line:
     @property
     def text(self) -> str:
         return "  " * self.indent + "".join(p if isinstance(p, str) else p.text for p in self.pieces)
+
+    @property
+    def latex(self) -> str:
+        return r"\quad " * self.indent + self.written(escaped)
+
+    def written(self, escape: Callable[[str], str]) -> str:
+        """With its mathematics between dollars."""
+        return "".join(escape(p) if isinstance(p, str) else f"${inline(p.latex)}$" for p in self.pieces)
 
 
 type Piece = str | Math | Expr
