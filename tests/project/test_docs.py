@@ -13,7 +13,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(python|console|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 @pytest.fixture
@@ -39,6 +39,10 @@ def run_command(cli, command):
 def test_page(page, scratch, cli):
     namespace = {"__name__": "__main__"}
     for language, block in BLOCK.findall(page.read_text("utf-8")):
+        if language == "toml":
+            if named := re.match(r"# (\S+\.toml)\n", block):
+                Path(named[1]).write_text(block, "utf-8")
+            continue
         if language == "python":
             exec(compile(block, page.name, "exec"), namespace)
             continue
