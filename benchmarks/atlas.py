@@ -3,7 +3,9 @@
 python benchmarks/atlas.py
 """
 
+import re
 import tomllib
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -27,19 +29,32 @@ The lemmas are restated, most from memory and some with other constants, and wer
 So none is a quotation, and neither a false neighbour nor a longer step below says that a paper is wrong.
 
 *Condition* is the lemma's own condition on the step. *Largest step proved* is what `stepcert sharpest` proves for the same conclusion with that
-condition removed. A certificate shows that those steps suffice. Longer ones may work too, and `sharpest` prints what it knows of that.
+condition removed: a formula, or else the largest multiple of the condition's bound, to three digits. A certificate
+shows that those steps suffice. Longer ones may work too, and `sharpest` prints what it knows of that.
 A lemma that has no condition, or fixes its step, is not searched.
 
-`python benchmarks/atlas.py` writes this page.
+`python benchmarks/atlas.py` writes this page. A search that reaches its time limit finds nothing, so a slower machine may give less.
 """
 
 
+def covers(keys: dict, bound: str) -> bool:
+    """Whether each step of the lemma's own condition is within the bound."""
+    own = {key: keys.get(key) for key in ("parameters", "given", "when")}
+    with suppress(stepcert.InputError):
+        return bound == "oo" or bool(stepcert.verify("lemma", **own, show=f"eta <= {bound}"))
+    return False
+
+
 def largest_step(keys: dict) -> str:
-    found = stepcert.sharpest(keys["family"], **{key: keys[key] for key in keys.keys() - {"family"}})
-    if found.verdict != "proved":
-        return "none found"
-    bound = found.to_json()["bound"]
-    return "any step" if bound == "oo" else f"`eta {'<' if found.strict else '<='} {bound}`"
+    """A formula if one improves on the condition, and else the largest multiple of the condition's bound."""
+    claim = {key: value for key, value in keys.items() if key != "family"}
+    shapes = re.findall(r"^eta <= ([^<]+)$", keys["when"])
+    for shape in (None, *shapes):
+        with suppress(stepcert.InputError):  # without its condition, a lemma may be undefined
+            found = stepcert.sharpest("lemma", **claim, shape=shape)
+            if (bound := found.to_json()["bound"]) and covers(keys, bound):
+                return "any step" if bound == "oo" else f"`eta {'<' if found.strict else '<='} {bound}`"
+    return "none beyond the condition"
 
 
 def row(method: Method) -> str:

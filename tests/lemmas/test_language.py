@@ -41,6 +41,7 @@ def parsed(**keys):
         ("f is convex and every sample of f is L-smooth", "f is convex; each sample of f is smooth(L)"),
         ("xs is a minimizer of f + h", "xs minimizes f + h"),
         ("xs minimises f on K", "xs minimizes f over K"),
+        ("F(x) is in K", "F(x) in K"),
         ("x, xs ∈ K", "x is in K; xs in K"),
         ("norm2(F(u)) <= L, for all u", "for all u: norm2(F(u)) <= L"),
         ("∀ x: ‖F(x)‖² ≤ L", "for all u: norm2(F(u)) <= L"),
@@ -61,6 +62,8 @@ def test_steps_may_be_written_with_other_signs():
 # Each has the keys, the text at which the caret points, and a part of the message.
 POINTED = [
     ({"assume": "f is convx"}, "convx", "write f is convex"),
+    ({"assume": "f is a smooth function", "parameters": "a", "given": None, "vectors": "x"}, "", "smooth(c)"),
+    ({"assume": "f is L-smooth in expectation"}, "L-", "expected_smoothness(c)"),
     ({"assume": "f is nice"}, "nice", "choose from convex, strongly_convex(c)"),
     ({"assume": "f is mu-strongly convex"}, "mu", "declare that under parameters"),
     ({"assume": "f is L-Lipschitz"}, "L-", "bounded_gradients(c) if its values are Lipschitz"),

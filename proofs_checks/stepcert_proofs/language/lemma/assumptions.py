@@ -56,16 +56,15 @@ def read_assumption(text: str, scope: Scope, where: str) -> list[Assumption]:
     if after := re.search(r"(?<=\s)(for all|∀)[^:]{1,99}$", text):
         text = f"{after[0]}: {text[: after.start()].rstrip(', ')}"
     parser = LemmaParser(text, scope, where)
-    signs = {token.text for token in parser.tokens if token.kind == "sign"}
     found: list[Assumption]
-    others = {token.text.lower() for token in parser.tokens if token.text not in scope.roles}
-    if any(_words(parser, *words) for words in (("for", "all"), ("for", "every"), ("forall",), ("∀",))):
+    words = {token.text.lower() for token in parser.tokens if token.text not in scope.roles}
+    if any(_words(parser, *start) for start in (("for", "all"), ("for", "every"), ("forall",), ("∀",))):
         found = [*_relations(parser, *_variables(parser))]
-    elif others & {"minimizes", "minimises", *_MINIMISERS}:
+    elif words & {"minimizes", "minimises", *_MINIMISERS}:
         found = [_minimum(parser)]
-    elif "in" in signs and scope.roles.get(parser.next.text) not in (Role.FUNCTION, Role.OPERATOR):
+    elif "in" in words and not words & {"for", "expectation", "mean"}:
         found = [*_members(parser)]
-    elif others & {*_VERBS, "are"}:
+    elif words & {*_VERBS, "are"}:
         found = [*_classes(parser)]
     else:
         found = [*_relations(parser, [], None)]

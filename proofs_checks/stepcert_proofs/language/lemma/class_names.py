@@ -71,6 +71,8 @@ def _leading_constant(parser: LemmaParser, catalogue: Mapping[str, Class]) -> Ex
     if not (is_parameter or token.kind == "number" or token.text in ("(", "sqrt")):
         return None
     alone = token.text != "(" and parser.tokens[parser.position + 1].kind == "name"
+    if alone and token.text == "a":  # the article
+        return None
     return parser.checked(parser.value(parser.atom() if alone else parser.product(), token), "scalar", token)
 
 
