@@ -54,7 +54,7 @@ def largest_step(keys: dict) -> str:
             found = stepcert.sharpest("lemma", **claim, shape=shape)
             if (bound := found.to_json()["bound"]) and covers(keys, bound):
                 return "any step" if bound == "oo" else f"`eta {'<' if found.strict else '<='} {bound}`"
-    return "none beyond the condition"
+    return "no longer step found"
 
 
 def row(method: Method) -> str:

@@ -5,7 +5,7 @@ import tomllib
 from dataclasses import fields
 from pathlib import Path
 
-from stepcert.atlas import method_named
+from stepcert.atlas import method_named, methods
 from stepcert_proofs.language.lemma.claim import LemmaClaim
 from stepcert_theory.classes import CLASSES
 
@@ -26,3 +26,10 @@ def test_the_readme_shows_the_lemma_that_new_writes():
         tomllib.loads(method_named("descent-lemma").text)["claim"][0],
     )
     assert shown | {"source": written["source"]} == written
+
+
+def test_the_page_of_the_atlas_has_each_lemma_with_its_condition():
+    rows = dict(re.findall(r"(?m)^\| `([\w-]+)` \|(.*)$", (ROOT / "docs" / "atlas.md").read_text("utf-8")))
+    assert list(rows) == [method.name for method in methods()]
+    for method in methods():
+        assert tomllib.loads(method.text)["claim"][0].get("when", "") in rows[method.name]
