@@ -1,6 +1,7 @@
 """The atlas, and `stepcert new`."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,21 @@ CLAIMS = [
 ]
 
 
-@pytest.mark.parametrize("claim", CLAIMS)
+def unnamed(claim):
+    return replace(claim, name=None, source=None)
+
+
+# Other tests draw on these files. The few claims that the atlas words otherwise are checked here too.
+IN_THE_ATLAS = [unnamed(param.values[0]) for param in CLAIMS]
+OTHERS = [
+    pytest.param(claim, id=f"{file}: {claim.name}", marks=pytest.mark.slow)
+    for file in ("known.toml", "further.toml")
+    for claim in stepcert.read_claims(Path(__file__).with_name(file))
+    if unnamed(claim) not in IN_THE_ATLAS
+]
+
+
+@pytest.mark.parametrize("claim", CLAIMS + OTHERS)
 def test_each_claim_gets_its_verdict_and_each_proof_rechecks(claim, tmp_path):
     result = stepcert.verify(claim)
     assert result.verdict == claim.expect, result.reason
