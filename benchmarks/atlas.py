@@ -16,24 +16,29 @@ PAGE = Path(__file__).parents[1] / "docs" / "atlas.md"
 PREFACE = """\
 # The atlas
 
-The atlas has {count} lemmas about one step of a method, as [claim files](lemmas.md) in `examples/atlas`. Each is proved, and is followed by
-a false neighbour that is refuted. `stepcert new METHOD`, or `stepcert.new(method)` in Python, writes one to `METHOD.claims.toml` for you to edit.
-A second argument names another file. No file is ever replaced. A few words are enough for METHOD if only one name has them all.
+The atlas has {count} lemmas about one step of a method, as [claim files](lemmas.md) in `examples/atlas`.
+Each is proved, and is followed by a false neighbour that is refuted. `stepcert new METHOD`, or
+`stepcert.new(method)` in Python, writes one to `METHOD.claims.toml` for you to edit. A second argument
+names another file. No file is ever replaced. A few words are enough for METHOD if only one name has them
+all.
 
 ```console
 $ stepcert new extragradient
 $ stepcert verify extragradient.claims.toml
 ```
 
-The lemmas are restated, most from memory and some with other constants, and were not compared with the works that they are named after.
-So none is a quotation, and neither a false neighbour nor a longer step below says that a paper is wrong.
+The lemmas are restated, most from memory and some with other constants, and were not compared with the
+works that they are named after. So none is a quotation, and neither a false neighbour nor a longer step
+below says that a paper is wrong.
 
-*Condition* is the lemma's own condition on the step. *Largest step proved* is what `stepcert sharpest` proves for the same conclusion with that
-condition removed: a formula, or else the largest multiple of the condition's bound, to three digits. A certificate
-shows that those steps suffice. Longer ones may work too, and `sharpest` prints what it knows of that.
-A lemma that has no condition, or fixes its step, is not searched.
+*Condition* is the lemma's own condition on the step. *Largest step proved* is what `stepcert sharpest`
+proves for the same conclusion with that condition removed: a formula, or else the largest multiple of the
+condition's bound, to three digits. A certificate shows that those steps suffice. Longer ones may work too,
+and `sharpest` prints what it knows of that. A lemma that has no condition, or fixes its step, is not
+searched.
 
-`python benchmarks/atlas.py` writes this page. A search that reaches its time limit finds nothing, so a slower machine may give less.
+`python benchmarks/atlas.py` writes this page. A search that reaches its time limit finds nothing, so a
+slower machine may give less.
 """
 
 
