@@ -200,3 +200,14 @@ def test_points_are_not_said_to_miss_a_class_that_they_may_be_in():
     assert (
         "not convex" in story({"f": through(-2, 2, (0, 0, 0), (1, -1, "-1/2"))}, assume="f is smooth(2)")[-1]
     )
+
+
+def test_noise_that_must_stay_bounded_can_still_vary_with_the_point():
+    """STORM's error bound, with samples a tenth rougher than it allows. No quadratic breaks it."""
+    stated = lemma(
+        assume="f has mean_square_smooth(1.1), bounded_variance(1)",
+        steps="y = x - eta*xs; g = f'(y, i) + (xs - f'(x, i))/2",
+        show="E(norm2(g - f'(y))) <= norm2(xs - f'(x))/4 + eta^2*norm2(xs)/2 + 1/2",
+    )
+    found = find_counterexample(stated, ONE, Deadline(60), thorough=True)
+    assert found.instance.samples["f"][0].knots

@@ -65,6 +65,11 @@ class Sampler:
         scale = self.scales[points, self.random.integers(self.scales.shape[1], size=count)]
         return np.asarray(scale * self._pick(_FACTORS, count))
 
+    def constant(self, points: Array) -> Array:
+        """One that stands in the assumptions, if they have any."""
+        last = self.scales[:, -max(1, len(self.linear.problem.constants)) :]
+        return np.asarray(last[points, self.random.integers(last.shape[1], size=len(points))])
+
     def curvatures(self, subject: str, points: Array) -> Array:
         low, high = (end[points] for end in self.bounds[subject, False])
         found = self.size(points) * self._pick([1, 1, 1, 1, -1], len(points))

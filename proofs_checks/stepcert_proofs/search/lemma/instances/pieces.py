@@ -11,7 +11,7 @@ import numpy as np
 
 from stepcert_proofs.kernel.lemma.instance import Instance
 from stepcert_proofs.kernel.lemma.sets import Box
-from stepcert_proofs.language.expressions import ZERO, Expr
+from stepcert_proofs.language.expressions import ZERO, Expr, symbol
 from stepcert_proofs.language.lemma.assumptions import InSet, Relation
 from stepcert_proofs.search.lemma.instances.arrays import Array, Evaluation, Layout
 from stepcert_proofs.search.lemma.instances.bent import SLACK, Bent, of_one_kind
@@ -25,6 +25,8 @@ type Genes = dict[tuple[str, str], Array]
 
 _POINT, _LAW = ("point", ""), ("law", "")
 _NO_END = 1e9
+_COSTS = (1, 2, 16, 64)  # of checking a row, by the number of variables of a relation
+_FEWEST = 40
 _ERRORS = (0.5, 0.2, 0.05, 1e-2, 1e-3, 1e-4, 1e-11)
 _PLACES = [0, 1, 1, 1, 2, 2, 3, 4, 1 / 2, 1 / 2, 10]
 _WITHIN_A_CELL = np.array([0, 1e-3, 0.2, 0.5, 0.8, 1 - 1e-3])
@@ -39,6 +41,13 @@ def _options(value: float) -> list[Fraction]:
     """From the plainest to the nearest."""
     near = (simplest(value - error * abs(value), value + error * abs(value)) for error in _ERRORS)
     return [Fraction(0), Fraction(int(np.sign(value))), *near]
+
+
+def _score(gap: Array, faults: Array) -> Array:
+    """A row where nothing moves is tight, but leads nowhere."""
+    return np.asarray(
+        np.minimum(gap, 0.2) - 2 * faults - 0.02 * (faults > SLACK) - 0.3 * (np.abs(gap) < SLACK)
+    )
 
 
 def _terms(expr: Expr) -> Sequence[Expr]:
@@ -106,7 +115,25 @@ class Pieces:
                 genes["noise", subject] = heights(1, 1) * np.sign(places(1, 1))
                 genes["spread", subject] = sizes(1, k + 1) * np.sign(places(1, k + 1)) * some(0.6, 1, 1)
                 genes["uneven", subject] = random.choice([0.0, 0, 1, -1], (count, 1, k))
+                if self.linear.is_quantified(subject):
+                    self._ramp(genes, subject, np.flatnonzero(some(0.5)))
         return genes
+
+    def _ramp(self, genes: Genes, subject: str, rows: Array) -> None:
+        """Noise of bounded variance: it is level, falls as steeply as it may, and is level again."""
+        random, points, k = self.random, genes[_POINT][rows], self.knots
+        height, slope = (self.sampler.constant(points)[:, None, None] ** 0.5 for _ in range(2))
+        slope = slope ** random.choice([1, 1, 2], slope.shape)
+        width = np.nan_to_num(height / slope, nan=1, posinf=1) * random.choice([0.5, 1, 2], slope.shape)
+        genes[_LAW][rows], genes["noise", subject][rows] = 1 / 2, height
+        genes["knots", subject][rows] = width * np.linspace(0, 1, k)
+        genes["spread", subject][rows] = -slope * (np.arange(k + 1) % k > 0)
+        genes["jumps", subject][rows] = 0
+        genes["slopes", subject][rows] *= random.random(slope.shape) < 0.5
+        step = self.layout.scalar(symbol(self.problem.lemma.variables[0]))[points, None, None]
+        for name in (name for name in self.problem.vectors if name not in self.problem.solutions):
+            place = width * random.choice([-1, 0, 1, 1, 2], slope.shape)
+            genes["vector", name][rows] = place / step ** random.integers(2, size=slope.shape)
 
     def _law(self, genes: Genes) -> Array:
         rare = np.where(np.abs(genes[_LAW] - 1 / 2) < 0.499, genes[_LAW], 1 / 2)[:, 0]
@@ -209,26 +236,26 @@ class Pieces:
             found = np.maximum(found, self._excess(run, right, left))
         return np.asarray(np.maximum(found.reshape(count, -1).max(1), 0))
 
-    def _scored(self, genes: Genes, most: int) -> tuple[Genes, Array, Array]:
-        """The best rows, best first, with their scores and whether they seem to do."""
+    def _scored(self, genes: Genes, budget: int) -> tuple[Genes, Array]:
+        """The best rows, best first, and whether they seem to do."""
         genes = self._mended(genes)
         run, problem = self._evaluation(genes), self.problem
         gaps = [self._excess(run, *pair) + 2 * SLACK * bool(n) for n, pair in enumerate(self.breaches)]
         gap = np.nan_to_num(np.min([np.ones(len(run.points)), *gaps], axis=0), nan=-1)
         faults = np.zeros_like(gap)
-        for quantified in (False, True):
-            for relation in (
-                r for r in (*problem.relations, *problem.lowest) if bool(r.variables) == quantified
-            ):
+        relations = [*problem.relations, *problem.lowest]
+        for variables in sorted({len(relation.variables) for relation in relations}):
+            # A wide gap mostly comes from a broken assumption, so here any gap counts the same.
+            order = np.argsort(-_score(np.minimum(gap, 1e-3), faults), kind="stable")
+            order = order[: max(_FEWEST, budget // _COSTS[variables])]
+            genes, gap, faults = _taken(genes, order), gap[order], faults[order]
+            for relation in (r for r in relations if len(r.variables) == variables):
                 faults = faults + np.nan_to_num(self._violation(genes, relation), nan=1)
-            # A row where nothing moves is tight, but leads nowhere.
-            score = np.minimum(gap, 0.2) - 2 * faults - 0.02 * (faults > SLACK) - 0.3 * (np.abs(gap) < SLACK)
-            order = np.argsort(-score, kind="stable")[:most]
-            genes, gap, faults, score = _taken(genes, order), gap[order], faults[order], score[order]
-        return genes, score, (gap > SLACK) & (faults <= SLACK)
+        order = np.argsort(-_score(gap, faults), kind="stable")
+        return _taken(genes, order), ((gap > SLACK) & (faults <= SLACK))[order]
 
-    def _among(self, genes: Genes, most: int) -> Iterator[Instance]:
-        genes, _, good = self._scored(genes, most)
+    def _among(self, genes: Genes, budget: int) -> Iterator[Instance]:
+        genes, good = self._scored(genes, budget)
         leaders = np.sort(np.unique(genes[_POINT], return_index=True)[1])[:12]
         self._best = _taken(genes, np.unique(np.concatenate([np.arange(len(good))[:8], leaders])))
         points = [length(point.values()) for point in self.problem.points]
@@ -239,14 +266,12 @@ class Pieces:
     def _sized(self, count: int) -> int:
         """Fewer where each row is checked at many points, or has many outcomes."""
         most = max([0, *(len(r.variables) for r in (*self.problem.relations, *self.problem.lowest))])
-        return max(16, count // (1, 3, 16, 64)[most])
+        return max(_FEWEST, count // _COSTS[most])
 
     def fresh(self, count: int) -> Iterator[Instance]:
         if len(self.layout.usable):
             count = max(50, count // self.layout.burden)
-            yield from self._among(
-                self._drawn(self.random.choice(self.layout.usable, count)), self._sized(count)
-            )
+            yield from self._among(self._drawn(self.random.choice(self.layout.usable, count)), count)
 
     def refined(self, count: int) -> Iterator[Instance]:
         if not self._best:
@@ -262,7 +287,7 @@ class Pieces:
                 np.where(dice < 0.4, others[key], own)
             )
             genes[key] = np.where(dice < 0.15, others[key], np.where(dice < 1, moved, own))
-        yield from self._among(genes, count)
+        yield from self._among(genes, count * _COSTS[-1])
 
     def _simplified(self, row: Genes) -> Genes:
         """Round many genes at once, or set them to 0 or 1, for as long as that shortens the instance."""
@@ -283,7 +308,7 @@ class Pieces:
                 key: c.reshape(count, *row[key].shape[1:]) for key, c in zip(keys, columns, strict=True)
             }
             genes["length", ""] = lengths[np.arange(size), picks].sum(1)
-            genes, _, good = self._scored(genes, count)
+            genes, good = self._scored(genes, count * _COSTS[-1])
             costs = np.where(good, genes.pop(("length", "")), np.inf)
             if costs.min() >= shortest:
                 break
