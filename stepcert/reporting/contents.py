@@ -1,24 +1,14 @@
 """Computing what a report shows."""
 
-import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stepcert.claims import verify
 from stepcert.reading.claims import read_claims
+from stepcert.reporting.findings import finding
 from stepcert.reporting.graph import draw
-from stepcert_proofs.language.expressions import all_of, conjuncts, names
-from stepcert_proofs.language.statement import parse_claim
-from stepcert_proofs.notation.printing import text
-from stepcert_proofs.rendering import Line
-from stepcert_proofs.results.sharpest import sharpest_step
-from stepcert_proofs.results.verify import Result
 from stepcert_proofs.verdicts import Verdict
-from stepcert_theory.errors import InputError, located
-
-_SECONDS_FOR_A_REPAIR = 5.0
 
 
 @dataclass(frozen=True)
@@ -42,6 +32,7 @@ def of_paper(seed: int, replications: int | None, lean: bool, time_limit: float)
         "graph": draw(ledger),
         "tables": tables,
         "figures": {
+            "failure": plots.failure_figure(),
             "contraction": plots.contraction_figure(runs),
             "covariance": plots.covariance_figure(runs),
             "brownian": plots.brownian_figure(runs),
@@ -53,35 +44,8 @@ def of_paper(seed: int, replications: int | None, lean: bool, time_limit: float)
     return Page("paper.html", values, tuple((entry.verdict, entry.expected) for entry in ledger))
 
 
-@dataclass(frozen=True)
-class _Shown:
-    result: Result
-    statement: list[Line]
-    reasons: list[Line]
-    repair: Line | None
-    command: str
-
-
 def of_claims(paths: Sequence[Path], lean: bool, time_limit: float) -> Page:
-    shown = []
-    for path, claim in [(file, claim) for file in paths for claim in read_claims(file)]:
-        with located(f"{path}: claim {claim.label!r}"):
-            result = verify(claim, lean=lean, time_limit=time_limit)
-        # The file's name alone, since a report is passed on and its author's folders are private.
-        command = shlex.join(["stepcert", "verify", path.name, f"--only={claim.label}", *["--lean"] * lean])
-        repair = _repair(result, time_limit) if result.verdict == Verdict.REFUTED else None
-        shown.append(_Shown(result, result.statement(), result.reasons(), repair, command))
-    values = {"claims": shown, "files": [path.name for path in paths]}
+    claims = [(path, claim) for path in paths for claim in read_claims(path)]
+    shown = [finding(path, claim, lean, time_limit) for path, claim in claims]
+    values = {"claims": shown, "files": [path.name for path in paths], "lean": lean}
     return Page("claims.html", values, tuple((s.result.verdict, s.result.claim.expect) for s in shown))
-
-
-def _repair(result: Result, time_limit: float) -> Line | None:
-    """The steps for which a refuted claim does hold, under its conditions on the other parameters."""
-    statement = parse_claim(result.claim)
-    kept = [statement.given, *(part for part in conjuncts(statement.when) if "eta" not in names(part))]
-    claim = replace(result.claim, given=text(all_of(kept)) or None)
-    try:
-        steps = sharpest_step(claim, min(time_limit, _SECONDS_FOR_A_REPAIR)).steps
-    except InputError:  # the rate is undefined outside the user's condition
-        return None
-    return Line("It holds for ", steps.condition, ", and in general for no longer step.") if steps else None

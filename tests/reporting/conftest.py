@@ -12,10 +12,12 @@ def open_offline():
         pytest.skip("Chromium is not on PATH")
     faults = []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(
+            executable_path=program, args=["--disable-background-networking"]
+        )
 
-        def opened(path, width):
-            page = browser.new_page(viewport={"width": width, "height": 900}, offline=True)
+        def opened(path, width, **options):
+            page = browser.new_page(viewport={"width": width, "height": 700}, offline=True, **options)
             own = (path.as_uri(), "data:")
             page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
             page.on("console", lambda message: faults.append(message.text))

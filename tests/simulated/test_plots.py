@@ -13,6 +13,7 @@ from stepcert_theory.symbols import m
 
 def drawn(figure):
     figure.savefig(io.BytesIO(), format="svg")
+    assert all(axes.get_xlabel() and axes.get_ylabel() for axes in figure.axes)
     return {axes.get_title(): axes for axes in figure.axes}
 
 
@@ -55,6 +56,16 @@ def test_only_lemma_b3_has_steps_that_are_claimed_but_false():
     assert marked == [False, False, True]
     eta, factor = (np.array(values, dtype=float) for values in points(panels[5]))
     np.testing.assert_allclose(factor, abs(1 - eta) + eta / 2)
+
+
+def test_lemma_b3_is_shown_failing():
+    one_state, swapping = drawn(plots.failure_figure()).values()
+    for axes in (one_state, swapping):
+        t, bound = line(axes, "the paper's bound")
+        np.testing.assert_allclose(bound, 0.25**t)
+        assert (line(axes, "the update")[1][1:] > bound[1:]).all()
+    np.testing.assert_allclose(line(one_state, "the update")[1][:3], [1, 5 / 4, 13 / 16])
+    np.testing.assert_allclose(line(swapping, "the update")[1], 1.25**t)
 
 
 def test_nothing_to_draw(simulations):

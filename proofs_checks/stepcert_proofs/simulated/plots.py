@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -14,6 +15,8 @@ from stepcert_proofs.simulated.comparing import compare
 from stepcert_proofs.simulated.regions import REGIONS, Region
 from stepcert_proofs.simulated.results import ONE_STEP, SHARP, Comparison, Simulation
 from stepcert_theory.errors import InputError
+from stepcert_theory.formulas import formula
+from stepcert_theory.updates import q_step
 
 PAPER, TIGHT, SIMULATED, FALSE = "#e69f00", "#009e73", "#0b3c8c", "#c1121f"
 _COLUMNS = 3
@@ -41,7 +44,7 @@ def contraction_figure(simulations: Iterable[Simulation]) -> Figure:
             label, colour = ("sharp bound", TIGHT) if series.endswith(SHARP) else ("the paper's bound", PAPER)
             axes.plot(steps, [c.predicted for c in curve], color=colour, label=label)
         _draw_observed(axes, steps, curve)
-        axes.set(title=title, yscale="log", xlabel="step t")
+        axes.set(title=title, yscale="log", xlabel="step t", ylabel=title.split("\n")[1].split(",")[0])
         axes.locator_params(axis="x", integer=True)
         axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter="")
     return _finished(figure)
@@ -59,6 +62,7 @@ def covariance_figure(simulations: Iterable[Simulation]) -> Figure:
     for axes, (series, entries) in zip(panels, matrices.items(), strict=True):
         axes.axhline(0, color="0.85", linewidth=0.8)
         (_draw_matrix if len(entries[0].index) == 2 else _draw_lags)(axes, entries)
+        axes.set_ylabel("covariance")
         axes.set_title(f"{series}\nlargest gap: {max(c.excess for c in entries):.1f} standard errors")
     return _finished(figure)
 
@@ -76,7 +80,7 @@ def brownian_figure(simulations: Iterable[Simulation]) -> Figure:
                 axes.plot(spots, [c.deviation for c in group], ".", ms=3, color=SIMULATED, label="simulated")
         axes.axhline(0, color=PAPER, zorder=1, label="Brownian motion with covariance Σ")
         axes.set_xticks(range(len(_ASPECTS)), [aspect.replace(" ", "\n") for aspect in _ASPECTS])
-        axes.set(title=_THEOREMS[simulation.name], ylabel="gap in standard errors")
+        axes.set(title=_THEOREMS[simulation.name], xlabel="what is tested", ylabel="gap in standard errors")
     return _finished(figure)
 
 
@@ -86,6 +90,25 @@ def step_size_figure(seed: int = 0) -> Figure:
     for region, above, below in zip(REGIONS, panels, panels[len(REGIONS) :], strict=False):
         _draw_region(above, region)
         _draw_factors(below, region, seed)
+    return _finished(figure)
+
+
+def failure_figure() -> Figure:
+    """Two MDPs without noise, at a step that Lemma B.3 allows, on which the distance exceeds its bound."""
+    eta, gamma, steps = 1.5, 0.5, np.arange(7)
+    best_next: dict[str, Callable[[Any], Any]] = {
+        "One state, two actions": np.max,
+        "Two states that swap, one action": np.flip,
+    }
+    figure, panels = _grid(len(best_next))
+    for axes, (model, best) in zip(panels, best_next.items(), strict=True):
+        tables = [np.array([1.0, -1.0])]  # the other run starts at 0, and stays there
+        for _ in steps[1:]:
+            tables.append(q_step(tables[-1], 0, best(tables[-1]), eta, gamma))
+        claimed = formula("lemma-B.3/rate")(eta=eta, gamma=gamma) ** steps
+        axes.plot(steps, claimed, color=PAPER, label="the paper's bound")
+        axes.plot(steps, np.abs(tables).max(axis=1), "o-", markersize=3, color=FALSE, label="the update")
+        axes.set(title=model, xlabel="step t", ylabel="‖Qₜ − Q′ₜ‖∞", ylim=(0, None))
     return _finished(figure)
 
 

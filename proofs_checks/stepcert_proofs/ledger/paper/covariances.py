@@ -126,7 +126,9 @@ def _independent_noise(provers: Provers) -> Iterator[Evidence]:
         expectation(vector @ vector.T, moments, centred=[(Xi,), (xi,)])
         for vector in (expression("equation-18/printed-noise"), expression("equation-18/noise"))
     )
-    yield provers.identity("both are cov(Ξθ*) + cov(ξ)", MatrixIdentity((printed, true)))
+    yield provers.identity(
+        "both expand to U + V, with U = cov(Ξθ*) and V = cov(ξ)", MatrixIdentity((printed, true))
+    )
 
 
 @stationary.checked(

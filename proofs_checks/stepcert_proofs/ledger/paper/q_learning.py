@@ -150,7 +150,9 @@ def _cauchy(provers: Provers) -> Iterator[Evidence]:
         "both bounds use powers of the rate", equal(base, rate) & equal(growth_base, rate), *DISCOUNT
     )
     known = (power * (at_q + initial) >= W, power >= 0, q <= 1, initial >= 0, *DISCOUNT)
-    yield provers.inequality("‖Qₗ − Q₀‖ ≤ ‖Qₗ‖ + ‖Q₀‖, with p and q for the powers", bound >= W, *known)
+    yield provers.inequality(
+        "W is the distance of the laws, and p and q are the powers t and l of the rate", bound >= W, *known
+    )
 
 
 section.add(
