@@ -1,5 +1,8 @@
 """`stepcert check`."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -8,6 +11,17 @@ from typer import Argument, Option
 from stepcert.cli.options import JsonFlag, LeanFlag, Seed, TimeLimit
 from stepcert.cli.output import console, exit_code, print_json
 from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """SymPy and Numba make many objects that live to the end. Scanning them for garbage is wasted."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def check(
@@ -24,10 +38,11 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Give a verdict on each result and proof step of the paper."""
-    from stepcert.cli import check_text
-    from stepcert_proofs import ledger as paper
+    with _without_collecting():
+        from stepcert.cli import check_text
+        from stepcert_proofs import ledger as paper
 
-    ledger = paper.check(labels or (), seed=seed, time_limit=time_limit, lean=lean)
+        ledger = paper.check(labels or (), seed=seed, time_limit=time_limit, lean=lean)
     if as_json:
         print_json(ledger.to_json(proofs=proofs))
     else:

@@ -13,7 +13,7 @@ from stepcert_proofs.language.expressions import all_of, conjuncts, names
 from stepcert_proofs.language.lemma.claim import AnyClaim
 from stepcert_proofs.language.statement import parse_claim
 from stepcert_proofs.notation.printing import text
-from stepcert_proofs.rendering import Line
+from stepcert_proofs.rendering.lines import Aside, Line
 from stepcert_proofs.results.verify import Result
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError, located
@@ -46,7 +46,7 @@ def finding(path: Path, claim: AnyClaim, lean: bool, time_limit: float) -> Findi
         repair, no_repair = _repair(claim, min(time_limit, _SECONDS_FOR_THE_STEPS))
     return Finding(
         result,
-        result.statement(),
+        [line for line in result.statement() if not isinstance(line, Aside)],
         result.reasons(),
         _found(result),
         repair,

@@ -46,7 +46,7 @@ class Provers:
 
     def inequality(self, what: str, goal: Any, *assuming: Any) -> Evidence:
         """A fact about real numbers. If it fails, the argument fails, but no run of an update does."""
-        details = writing.details(text(goal), [text(condition) for condition in assuming])
+        details = writing.details(writing.in_words(goal), [*map(writing.in_words, assuming)])
         try:
             decision = self._once((goal, assuming), lambda: self._decided(goal, assuming))
         except InputError as error:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from sympy import And
@@ -22,6 +23,11 @@ _LETTERS = {catalogue.initial: "x_0", catalogue.noise: "u", catalogue.lipschitz:
 _BY_NAME = {word.name: letter for word, letter in _LETTERS.items()}
 
 
+# The same few conditions stand in most questions, and SymPy prints slowly.
+in_words = cache(text)
+
+
+@cache
 def in_letters(condition: Any) -> str:
     """The condition as text for the prover."""
     return re.sub(r"\w+", lambda word: _BY_NAME.get(word[0], word[0]), from_sympy(condition))

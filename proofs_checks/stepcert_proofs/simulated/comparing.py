@@ -1,5 +1,7 @@
 """From independent replications to comparisons with standard errors."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -59,6 +61,11 @@ def long_run_products(blocks: Array) -> Array:
     """
     neighbours = mean_products(blocks[:, :-1], blocks[:, 1:])
     return mean_products(blocks, blocks) + neighbours + neighbours.swapaxes(1, 2)
+
+
+def sup_norms(vectors: Array) -> Array:
+    """NumPy is slow to reduce a short last axis, so the coordinates are compared as whole arrays."""
+    return np.asarray(reduce(np.maximum, np.moveaxis(np.abs(vectors), -1, 0)))
 
 
 def squared_norms(vectors: Array) -> Array:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from stepcert_numerics.models import MDP, Model
 from stepcert_numerics.models.base import Array
 from stepcert_numerics.simulation import simulate_pair
-from stepcert_proofs.simulated.comparing import compare, squared_norms
+from stepcert_proofs.simulated.comparing import compare, squared_norms, sup_norms
 from stepcert_proofs.simulated.instances import (
     ROUGH_LOSS,
     STEEP_LOSS,
@@ -90,7 +90,7 @@ def squared_distances(model: Model, eta: float, starts: Starts, steps: int, seed
 
 
 def largest_gaps(mdp: MDP, eta: float, starts: Starts, steps: int, seed: tuple[int, ...]) -> Array:
-    return np.asarray(np.abs(differences(mdp, eta, starts, steps, seed)).max(axis=2))
+    return sup_norms(differences(mdp, eta, starts, steps, seed))
 
 
 def sgd_factors(model: Model, eta: float, seed: tuple[int, ...]) -> Array:

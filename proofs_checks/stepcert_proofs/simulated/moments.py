@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from stepcert_numerics.models import MDP, Model
 from stepcert_numerics.simulation import simulate
 from stepcert_proofs.simulated import instances
-from stepcert_proofs.simulated.comparing import compare, squared_norms
+from stepcert_proofs.simulated.comparing import compare, squared_norms, sup_norms
 from stepcert_proofs.simulated.contractions import NEAR_LIMIT, REPLICATIONS, one_step
 from stepcert_proofs.simulated.instances import MILD_LOSS, ROUGH_LOSS, ROUND_LOSS
 from stepcert_proofs.simulated.losses import Loss
@@ -74,7 +74,7 @@ def table_bounds(
 ) -> list[Comparison]:
     """The bounds of A.5 on E‖Qₜ‖∞, from the start until the runs are stationary."""
     t = np.arange(41)
-    sizes = np.abs(simulate(mdp, eta, t, REPLICATIONS // 4, start=start, seed=seed).iterates).max(axis=2)
+    sizes = sup_norms(simulate(mdp, eta, t, REPLICATIONS // 4, start=start, seed=seed).iterates)
     bound = formula("theorem-3.3/bound")(eta=eta, gamma=mdp.gamma, t=t, initial=sizes[0, 0])
     growth = formula("theorem-3.3/growth")(eta=eta, gamma=mdp.gamma, initial=sizes[:, :-1])
     series = f"E‖Qₜ‖∞, {name}"

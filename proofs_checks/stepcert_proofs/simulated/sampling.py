@@ -1,5 +1,6 @@
 """Runs that have forgotten their start."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,9 +8,11 @@ import numpy as np
 from stepcert_numerics.models import Model
 from stepcert_numerics.models.base import Array
 from stepcert_numerics.simulation import simulate
+from stepcert_proofs.simulated.instances import HALVING, ROUND_LOSS
 
 # The checks' chains shrink distances by about 0.92 a step or faster, so by 1e-7 in all.
 BURN_IN = 200
+_FORGOTTEN = 1e-7
 
 
 @dataclass(frozen=True)
@@ -34,4 +37,12 @@ def stationary_blocks(
 
 
 def stationary_points(model: Model, eta: float, replications: int, seed: tuple[int, ...]) -> Array:
-    return simulate(model, eta, [BURN_IN], replications, start=model.optimum, seed=seed).iterates[:, 0]
+    steps = min(BURN_IN, _steps_to_forget(model, eta))
+    return simulate(model, eta, [steps], replications, start=model.optimum, seed=seed).iterates[:, 0]
+
+
+def _steps_to_forget(model: Model, eta: float) -> int:
+    """A step on these two multiplies each distance by exactly 1 − η, so they need less than the rest."""
+    if model is HALVING or model is ROUND_LOSS:
+        return math.ceil(math.log(_FORGOTTEN, abs(1 - eta))) if 0 < abs(1 - eta) < 1 else BURN_IN
+    return BURN_IN
