@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from stepcert.claims import sharpest, verify
 from stepcert_proofs.language.claim import Claim
-from stepcert_proofs.language.expressions import all_of, conjuncts, names
+from stepcert_proofs.language.expressions import conjuncts, names
 from stepcert_proofs.language.lemma.claim import AnyClaim
 from stepcert_proofs.language.statement import parse_claim
 from stepcert_proofs.notation.printing import text
-from stepcert_proofs.rendering.lines import Aside, Line
+from stepcert_proofs.rendering.lines import Aside, Display, Line
+from stepcert_proofs.results.sharpest import SharpestStep
 from stepcert_proofs.results.verify import Result
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError, located
@@ -27,6 +28,7 @@ _SECONDS_FOR_THE_STEPS = 5.0
 @dataclass(frozen=True)
 class Finding:
     result: Result
+    summary: list[Line]
     statement: list[Line]
     reasons: list[Line]
     found: Mapping[str, str]  # what the claim left open, as text for a claim
@@ -42,19 +44,21 @@ def finding(path: Path, claim: AnyClaim, lean: bool, time_limit: float) -> Findi
     with located(f"{path}: claim {claim.label!r}"):
         result = verify(claim, lean=lean, time_limit=time_limit)
     repair = no_repair = None
-    if result.verdict == Verdict.REFUTED and isinstance(claim, Claim):
+    if result.verdict == Verdict.REFUTED:
         repair, no_repair = _repair(claim, min(time_limit, _SECONDS_FOR_THE_STEPS))
+    statement = [line for line in result.statement() if not isinstance(line, Aside)]
     return Finding(
-        result,
-        [line for line in result.statement() if not isinstance(line, Aside)],
-        result.reasons(),
-        _found(result),
-        repair,
-        no_repair,
-        None,
-        path.name,
-        _as_toml(claim),
-        _commands(path, result, lean),
+        result=result,
+        summary=_summary(claim, statement),
+        statement=statement,
+        reasons=result.reasons(),
+        found=_found(result),
+        repair=repair,
+        no_repair=no_repair,
+        region=None,
+        file=path.name,
+        source=_as_toml(claim),
+        commands=_commands(path, result, lean),
     )
 
 
@@ -86,14 +90,35 @@ def _toml_value(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _repair(claim: Claim, time_limit: float) -> tuple[Line | None, str | None]:
-    """The steps for which a refuted claim does hold, under its conditions on the other parameters."""
-    statement = parse_claim(claim)
-    kept = [statement.given, *(part for part in conjuncts(statement.when) if "eta" not in names(part))]
+def _summary(claim: AnyClaim, statement: list[Line]) -> list[Line]:
+    """Of a lemma, its parameters, steps and conclusion. The other families' statements are short."""
+    if isinstance(claim, Claim):
+        return statement
+    from stepcert_proofs.rendering.lemma.statements import claim_lines
+
+    first, *rest = claim_lines(claim)
+    return [first, *(line for line in rest if isinstance(line, Display))]
+
+
+def _without_step_condition(claim: AnyClaim) -> AnyClaim:
+    """`sharpest` ignores `when`, so what it says of the other parameters moves to `given`."""
+    from stepcert_proofs.language.lemma.statement import sketch
+
+    parsed = parse_claim(claim) if isinstance(claim, Claim) else sketch(claim)
+    step = getattr(claim, "step_size", None) or "eta"
+    kept = [f"({text(part)})" for part in conjuncts(parsed.when) if step not in names(part)]
+    return replace(claim, given=" and ".join([f"({claim.given})"] * bool(claim.given) + kept) or None)
+
+
+def _repair(claim: AnyClaim, time_limit: float) -> tuple[Line | None, str | None]:
+    """The steps for which a refuted claim does hold, or else why none were found."""
     try:
-        largest = sharpest(replace(claim, given=text(all_of(kept)) or None), time_limit=time_limit)
-    except InputError as error:  # the rate is undefined outside the user's condition
+        found = sharpest(_without_step_condition(claim), time_limit=time_limit)
+    except InputError as error:  # say, the rate is undefined outside the user's condition
         return None, str(error)
-    if not largest.steps:
-        return None, largest.note
-    return Line("It holds for ", largest.steps.condition, ", and in general for no longer step."), None
+    if isinstance(found, SharpestStep):
+        if found.steps:
+            return Line("It holds for ", found.steps.condition, ", and in general for no longer step."), None
+    elif found.condition:
+        return Line("It is proved for ", found.condition, "."), None
+    return None, found.note
