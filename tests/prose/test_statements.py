@@ -32,7 +32,7 @@ def read(**keys):
 @pytest.mark.parametrize(
     ("assumption", "words"),
     [
-        ("F is cocoercive(l)", "norm2(F(u) - F(v)) <= l*dot(F(u) - F(v), u - v) for all u and v"),
+        ("F is cocoercive(l)", "norm2(F(u) - F(v)) <= l*dot(F(u) - F(v), u - v) for all u, v"),
         ("each sample of F is lipschitz(2*L)", "is 2*L-Lipschitz: norm2(F(u, i) - F(v, i)) <= (2*L)^2*"),
         ("f has bounded_variance(l)", "at most l: E(norm2(f'(u, i) - f'(u))) <= l for all u"),
         ("f is strongly_convex(m), smooth(L)", "It is understood that m <= L"),

@@ -9,8 +9,8 @@ _LETTER, _CAPITAL = 5.8, 8.0
 _WIDTHS = {
     **dict.fromkeys((" ", r"\left", r"\right", r"\mathrm", r"\mathbb", r"\text", r"\allowbreak"), 0.0),
     **dict.fromkeys((r"\bigl", r"\bigr", r"\,", r"\operatorname"), 1.7),
-    **dict.fromkeys((r"\Bigl", r"\Bigr"), 2.5),
-    **dict.fromkeys(("(", ")", "[", "]", "|", r"\langle", r"\rangle", "i", "j", "l", "t"), 4.0),
+    **dict.fromkeys((r"\Bigl", r"\Bigr", "[", "]", "|"), 2.8),
+    **dict.fromkeys(("(", ")", r"\langle", r"\rangle", "i", "j", "l", "t"), 4.0),
     **dict.fromkeys((*"0123456789,/", r"\|"), 5.0),
     **dict.fromkeys(("m", "w", r"\nabla", r"\cdot"), 8.5),
     **dict.fromkeys(("+", "-", "M", "W", r"\sqrt"), 12.3),

@@ -23,8 +23,7 @@ def sized(latex: str, displayed: bool) -> str:
         elif token == r"\right":
             opening, *inside = stack.pop()
             body, closing = "".join(inside), next(tokens)
-            nested = opening == "(" and "(" in body
-            size = "Big" if displayed and r"\frac" in body else "big" if nested or r"\frac" in body else ""
+            size = ("Big" if displayed else "big") if r"\frac" in body else ""
             if size:
                 opening, closing = f"\\{size}l{opening}", f"\\{size}r{closing}"
             # A bare bar is no opening, so a minus after it would be spaced as a difference.

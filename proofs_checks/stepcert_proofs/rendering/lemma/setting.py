@@ -92,9 +92,13 @@ def _chance_lines(lemma: Lemma, own: Names) -> Iterator[Line]:
         yield Line("Write ", _MEAN, f" for the mean over all {sources}", *alone, "; all means are finite.")
 
 
+def in_a_row(points: Sequence[Math | Expr]) -> Math:
+    return Math(*[", ".join("@" * len(points))] * 2)(*points)
+
+
 def _everywhere(variables: Sequence[str], within: str | None) -> list[Piece]:
     points = [_MEMBER(symbol(v), symbol(within)) if within else symbol(v) for v in variables]
-    return [" for all ", *listed(points)] if points else []
+    return [" for all ", in_a_row(points)] if points else []
 
 
 def _meaning(premise: Premise, lemma: Lemma) -> list[Piece]:

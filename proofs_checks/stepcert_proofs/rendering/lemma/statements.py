@@ -21,8 +21,8 @@ _POWER = Math("@^@", "@^{@}")
 
 
 def _together(vectors: list[Expr]) -> Math:
-    marks = ", ".join("@" * len(vectors))
-    return Math(*[f"({marks})" if vectors[1:] else marks] * 2)(*vectors)
+    row = setting.in_a_row(vectors)
+    return Math("(@)", "(@)")(row) if vectors[1:] else row
 
 
 def _one_step(recursion: Recursion, rate: Expr, own: Names) -> Math:
