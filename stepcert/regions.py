@@ -14,6 +14,10 @@ from stepcert_proofs.search.planes import Axes, plane_of
 from stepcert_theory.errors import InputError
 
 
+def _covers_all_steps(outcome: claims.Outcome) -> bool:
+    return bool(outcome.certificate and not outcome.certificate.claim.when)
+
+
 def region(
     claim: str | AnyClaim,
     *,
@@ -42,4 +46,7 @@ def region(
     if stated.when and (of == "sharpest" or isinstance(stated, LemmaClaim)):
         with suppress(InputError):  # the condition may be empty, or come with no rate
             outcomes.append(claims.verify(replace(stated, shape=None), time_limit=time_limit))
+    if isinstance(stated, LemmaClaim) and of == "rate" and not _covers_all_steps(outcomes[0]):
+        contraction = replace(stated, rate=None, contracts=True)
+        outcomes.append(claims.sharpest(contraction, time_limit=time_limit / 3))
     return survey(stated, plane, outcomes, time_limit, progress)

@@ -17,7 +17,11 @@ from stepcert_proofs.deadline import Deadline, OutOfTimeError
 from stepcert_proofs.grids import Mark
 from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.lemma.claim import LemmaClaim
+from stepcert_proofs.results.lemma_rate import ProvedRate
+from stepcert_proofs.results.regions import parsed, rate_region
 from stepcert_proofs.search import marking
+from stepcert_proofs.search.planes import plane_of
+from stepcert_proofs.verdicts import Verdict
 
 DESCENT = {
     "parameters": "m, L",
@@ -149,10 +153,19 @@ def test_the_rates_of_a_lemma_lie_on_both_sides_of_the_truth():
     )
     for cell, p in cells(found):
         truth = max((1 - p["eta"] * p["m"]) ** 2, (1 - p["eta"]) ** 2)
-        assert truth - 1e-3 < found.lower[cell] <= truth <= found.rates[cell] < truth + 1e-3
+        assert truth - 1e-3 < found.lower[cell] <= truth
+        assert truth >= 1 or truth <= found.rates[cell] < truth + 1e-3
         assert found.marks[cell] == (Mark.PROVED if truth < 1 else Mark.REFUTED)
     written = [text.get_text() for text in found.plot().axes[1].texts]
     assert written[0] == "≤ 0.661\n≥ 0.66"  # 169/256, rounded outwards
+
+
+def test_a_point_that_no_formula_covers_gets_a_certificate_of_its_own():
+    claim = LemmaClaim.from_keys({"family": "lemma", **DESCENT})
+    plane = plane_of(parsed(claim), {"m": (0, 1), "eta": (0, 3)}, {}, 2, Deadline(300))
+    found = rate_region(claim, plane, [ProvedRate("none", Verdict.UNDECIDED)], 300, lambda share: None)
+    assert set(found.rates) == marked(found, Mark.PROVED) == {(0, 0), (1, 0)}
+    assert Fraction(169, 256) <= found.rates[0, 0] < 0.661
 
 
 def test_when_time_runs_out_the_rest_is_undecided(monkeypatch):

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from itertools import product
+from math import inf
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 type Progress = Callable[[float], None]
 
-_SPOTS = 6  # along each axis
+_SPOTS = 5  # along each axis
 _NO_GAP = 1e-3
 
 
@@ -92,7 +92,8 @@ def _least_rate(covers: Sequence[Lemma | Statement], point: Point) -> Number | N
     bounds = (
         cover.recursion if isinstance(cover, Lemma) else cover for cover in covers if cover.admits(point)
     )
-    return min((tidy(evaluate(bound.rate, point)) for bound in bounds if bound), key=float, default=None)
+    rates = [evaluate(bound.rate, point) for bound in bounds if bound]
+    return min(rates, key=float) if rates[1:] else next(iter(rates), None)
 
 
 def _contracts(rate: Number | None) -> bool:
@@ -180,21 +181,13 @@ def _spots(axes: Sequence[Axis]) -> list[Cell]:
     return sorted(product(across, up))
 
 
-def _bounds_at(
-    claim: LemmaClaim, point: Point, rate: Number | None, deadline: Deadline
-) -> tuple[Number | None, Number | None]:
-    """From below by a run, and from above by a certificate for this one point if `rate` leaves a gap."""
-    free = replace(claim, when=None, shape=None, contracts=False, rate="0")
-    run = growing(free, [point], deadline)
-    lower = tidy(run.factor) if run and run.instance.parameters == point else None
-    if rate is not None and lower is not None and float(rate - lower) < _NO_GAP:
-        return lower, rate
+def _rate_at(claim: LemmaClaim, point: Point, deadline: Deadline) -> Number | None:
+    """By a certificate for this one point."""
     pins = [f"({claim.given})"] * bool(claim.given) + [f"{name} == {value}" for name, value in point.items()]
-    found = lemma_rate(
-        replace(free, given=" and ".join(pins)), min(deadline.remaining(), deadline.seconds / 10)
+    seconds = min(deadline.remaining(), deadline.seconds / 5)
+    return _least_rate(
+        _covers(lemma_rate(replace(claim, given=" and ".join(pins)), seconds).certificates), point
     )
-    rates = (rate, _least_rate(_covers(found.certificates), point))
-    return lower, min((each for each in rates if each is not None), key=float, default=None)
 
 
 @worded()
@@ -213,13 +206,20 @@ def rate_region(
         name = "the tight rate" + " (each rate above it holds)" * (claim.family == "sgd-moment")
         return survey.region(_contraction(claim), outcomes[0], rates=rates, rate_name=name)
     survey.mark_the_rest(lambda share: progress(share / 2))
-    lower: dict[Cell, Fraction] = {}
+    lower: dict[Cell, Number] = {}
+    free = replace(claim, when=None, shape=None, contracts=False, rate="0")
     spots, deadline = tuple(c for c in _spots(survey.axes) if c in survey.points), Deadline(time_limit)
     try:
+        for cell in spots:  # these come first, since they are quick
+            run = growing(free, [survey.points[cell]], deadline)
+            if run and run.instance.parameters == survey.points[cell]:
+                lower[cell] = tidy(run.factor)
         for n, cell in enumerate(spots, start=1):
-            bounds = _bounds_at(claim, survey.points[cell], rates.get(cell), deadline)
-            for known, bound in zip((lower, rates), bounds, strict=True):
-                known.update({} if bound is None else {cell: bound})
+            known = float(rates.get(cell, inf))
+            has_room = float(lower.get(cell, 0)) < min(known - _NO_GAP, 1)
+            found = _rate_at(free, survey.points[cell], deadline) if has_room else None
+            if found is not None and float(found) < known:
+                rates[cell] = found
             if _contracts(rates.get(cell)):
                 survey.marks[cell] = Mark.PROVED
             progress((1 + n / len(spots)) / 2)
