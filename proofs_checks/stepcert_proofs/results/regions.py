@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import product
 from math import inf
 from os import PathLike
@@ -199,8 +200,13 @@ def rate_region(
     asked = replace(
         claim, rate=None, offset=claim.offset if isinstance(claim, LemmaClaim) else None, contracts=True
     )
-    survey = _Survey(asked, plane, lambda point: _contracts(_least_rate(covers, point)), time_limit)
-    rates = {c: rate for c, p in survey.points.items() if (rate := _least_rate(covers, p)) is not None}
+
+    @cache  # a rate with roots is slow to evaluate
+    def least(**point: Number) -> Number | None:
+        return _least_rate(covers, point)
+
+    survey = _Survey(asked, plane, lambda point: _contracts(least(**point)), time_limit)
+    rates = {c: rate for c, p in survey.points.items() if (rate := least(**p)) is not None}
     if not isinstance(claim, LemmaClaim):
         survey.mark_the_rest(progress)
         name = "the tight rate" + " (each rate above it holds)" * (claim.family == "sgd-moment")
