@@ -22,6 +22,7 @@ def report(
     ] = None,
     seed: Seed = 0,
     lean: LeanFlag = False,
+    plots: Annotated[bool, Option(help="Plot the region of each lemma in the files.")] = True,
     time_limit: TimeLimit = DEFAULT_TIME_LIMIT,
     as_json: JsonFlag = False,
 ) -> None:
@@ -29,7 +30,7 @@ def report(
     from stepcert import reporting
 
     written = reporting.report(
-        out, files or (), seed=seed, replications=replications, lean=lean, time_limit=time_limit
+        out, files or (), seed=seed, replications=replications, lean=lean, plots=plots, time_limit=time_limit
     )
     if as_json:
         print_json({"path": str(written.path)})

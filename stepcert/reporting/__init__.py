@@ -32,9 +32,13 @@ def report(
     seed: int = 0,
     replications: int | None = None,
     lean: bool = False,
+    plots: bool = True,
     time_limit: float = DEFAULT_TIME_LIMIT,
 ) -> Report:
-    """Write `report.html` in the folder `out`: on the claims of `files`, or with none on the paper."""
+    """Write `report.html` in the folder `out`: on the claims of `files`, or with none on the paper.
+
+    `plots` says whether each lemma of the files gets a plot of its region, which takes most of the time.
+    """
     path = Path(out) / FILE_NAME
     require_folder(path.parent)
     if path.exists():
@@ -43,7 +47,7 @@ def report(
     if paths and replications is not None:
         raise InputError("replications belong to the paper's tables; leave them out for claim files")
     if paths:
-        page = contents.of_claims(paths, lean, time_limit)
+        page = contents.of_claims(paths, lean, plots, time_limit)
     else:
         page = contents.of_paper(seed, replications, lean, time_limit)
     html = render(page.template, page.values)

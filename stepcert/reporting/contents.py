@@ -44,8 +44,8 @@ def of_paper(seed: int, replications: int | None, lean: bool, time_limit: float)
     return Page("paper.html", values, tuple((entry.verdict, entry.expected) for entry in ledger))
 
 
-def of_claims(paths: Sequence[Path], lean: bool, time_limit: float) -> Page:
+def of_claims(paths: Sequence[Path], lean: bool, plots: bool, time_limit: float) -> Page:
     claims = [(path, claim) for path in paths for claim in read_claims(path)]
-    shown = [finding(path, claim, lean, time_limit) for path, claim in claims]
+    shown = [finding(path, claim, lean, plots, time_limit) for path, claim in claims]
     values = {"claims": shown, "files": [path.name for path in paths]}
     return Page("claims.html", values, tuple((s.result.verdict, s.result.claim.expect) for s in shown))

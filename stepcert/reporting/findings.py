@@ -16,13 +16,21 @@ from stepcert_proofs.notation.printing import text
 from stepcert_proofs.rendering.lines import Aside, Display, Line
 from stepcert_proofs.results.sharpest import SharpestStep
 from stepcert_proofs.results.verify import Result
+from stepcert_proofs.search.decide import NO_DECISION
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError, located
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_SECONDS_FOR_THE_STEPS = 5.0
+_SECONDS_FOR_A_REPAIR = 5.0
+_CELLS = 24  # along each axis of a plot
+
+
+@dataclass(frozen=True)
+class _Plot:
+    figure: Figure | None
+    note: str | None  # why there is no figure
 
 
 @dataclass(frozen=True)
@@ -34,18 +42,18 @@ class Finding:
     found: Mapping[str, str]  # what the claim left open, as text for a claim
     repair: Line | None
     no_repair: str | None  # why a refuted claim has none
-    region: Figure | None
+    plot: _Plot | None
     file: str
     source: str  # the claim as a file of its own
     commands: list[str]
 
 
-def finding(path: Path, claim: AnyClaim, lean: bool, time_limit: float) -> Finding:
+def finding(path: Path, claim: AnyClaim, lean: bool, plots: bool, time_limit: float) -> Finding:
     with located(f"{path}: claim {claim.label!r}"):
         result = verify(claim, lean=lean, time_limit=time_limit)
     repair = no_repair = None
     if result.verdict == Verdict.REFUTED:
-        repair, no_repair = _repair(claim, min(time_limit, _SECONDS_FOR_THE_STEPS))
+        repair, no_repair = _repair(claim, min(time_limit, _SECONDS_FOR_A_REPAIR))
     statement = [line for line in result.statement() if not isinstance(line, Aside)]
     return Finding(
         result=result,
@@ -55,11 +63,21 @@ def finding(path: Path, claim: AnyClaim, lean: bool, time_limit: float) -> Findi
         found=_found(result),
         repair=repair,
         no_repair=no_repair,
-        region=None,
+        plot=_plot(claim, time_limit) if plots and not isinstance(claim, Claim) else None,
         file=path.name,
         source=_as_toml(claim),
         commands=_commands(path, result, lean),
     )
+
+
+def _plot(claim: AnyClaim, time_limit: float) -> _Plot:
+    from stepcert.regions import region
+
+    try:
+        drawn = region(claim, cells=_CELLS, time_limit=time_limit)
+    except (InputError, *NO_DECISION) as error:
+        return _Plot(None, str(error))
+    return _Plot(drawn.plot(), None)
 
 
 def _found(result: Result) -> dict[str, str]:

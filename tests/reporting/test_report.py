@@ -178,6 +178,7 @@ def test_the_report_on_the_paper(paper, open_offline):
 def test_a_name_stays_text(report_on_claims, open_offline):
     page = open_offline(report_on_claims.path, 390)
     assert_well_set(page, 390)
+    assert [page.locator(f"#claim-{number} img").count() for number in (1, 4, 5)] == [0, 1, 1]
     assert page.locator("script, b").count() == 0
     assert page.locator("#claim-1 h3").inner_text() == f"proved {NAME}"
     assert shlex.split(page.locator("#claim-1 .command").first.inner_text())[3] == f"--only={NAME}"
@@ -200,15 +201,24 @@ def test_each_claim_can_be_rechecked_from_the_report_alone(
 
 def test_the_command_offers_a_repair_and_keeps_folders_private(cli, claims, tmp_path):
     for _ in range(2):
-        run = cli("report", claims, "--out", tmp_path / "a" / "b", "--json")
+        run = cli("report", claims, "--out", tmp_path / "a" / "b", "--json", "--no-plots")
         assert run.exit_code == 0
     html = Path(json.loads(run.stdout)["path"]).read_text(encoding="utf-8")
+    assert "<img" not in html and "It is proved for" in html
     assert "Repair." in html and "No repair was found." in html and str(tmp_path) not in html
+
+
+def test_a_lemma_with_no_verdict_and_no_plot_says_why(cli, claims, tmp_path):
+    claims.write_text('[[claim]]\nfamily = "lemma"\nvectors = ["x"]\nshow = "0 <= norm2(x)"\n')
+    run = cli("report", claims, "--out", tmp_path, "--time-limit", "1e-9")
+    html = Path(run.stdout.strip()).read_text(encoding="utf-8")
+    assert run.exit_code == 3
+    assert "Why it is undecided" in html and "Its region is not plotted" in html
 
 
 def test_an_unexpected_verdict_is_reported_and_exits_1(cli, claims, tmp_path):
     claims.write_text(CLAIMS.replace('expect = "refuted"', ""))
-    run = cli("report", claims, "--out", tmp_path)
+    run = cli("report", claims, "--out", tmp_path, "--no-plots")
     assert run.exit_code == 1
     assert "Expected proved." in Path(run.stdout.strip()).read_text(encoding="utf-8")
 
