@@ -24,7 +24,7 @@ from stepcert_proofs.search.decide import NO_DECISION
 from stepcert_proofs.search.lemma.limits import Limit, find_limit
 from stepcert_proofs.verdicts import Verdict
 
-_SHARP = 1.002  # a loss below this is the solver's error, or that of three digits
+_SHARP = 1.005  # a loss below this is the solver's error, or that of three digits
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def _note(limit: Limit, claim: LemmaClaim, condition: Expr, beyond: Counterexamp
             f"{'larger constant' if limit.constant else 'longer step at any sample'}"
         ]
     else:
-        times = f"up to {limit.loss:.3g} times" if limit.loss < 1e4 else "far"
+        times = f"up to {limit.loss:.4g} times" if limit.loss < 1e4 else "far"
         notes = [
             f"this may lose something: by a numerical test, the facts allow steps {times} longer at some "
             "samples"

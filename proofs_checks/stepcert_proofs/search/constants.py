@@ -30,7 +30,9 @@ def _near(cap: float) -> list[Fraction]:
     top, simple = three_digits(cap * (1 + 2e-4)), Fraction(cap).limit_denominator(12)
     simple = simple if simple else 1 / Fraction(round(1 / cap))
     close = [simple] * (-3e-4 < cap / simple - 1 < 8e-3)
-    return list(dict.fromkeys([*close, top, three_digits(float(top) * (1 - 1e-6)), three_digits(cap * 0.99)]))
+    return sorted(
+        {*close, top, three_digits(float(top) * (1 - 1e-6)), three_digits(cap * 0.99)}, reverse=True
+    )
 
 
 def largest_constant[Certificate](

@@ -123,6 +123,12 @@ class Sites:
             )
 
 
+def bounds_a_square(premise: Premise) -> bool:
+    """Whether it has the form ‖v‖² ≤ ..., and so can make v vanish."""
+    small = premise.relation.args[0]
+    return (small.args[0] if small.op == "E" else small).op == "norm2"
+
+
 def _is_symmetric(premise: Premise) -> bool:
     """The catalogue's inequalities between two points are symmetric, unless they hold a value or a step."""
     plain = all(part.op not in ("value", *_IMPLICIT) for part in parts(premise.relation))

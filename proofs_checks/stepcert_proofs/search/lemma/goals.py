@@ -30,7 +30,7 @@ class Goals:
         self.signed = [n < len(lemma.claim.find) for n in range(len(self.unknowns))]
         larger = space.number(lemma.goals[0].args[1]).products
         self.basis = [u for _, u, v in larger if u is v]
-        self.optional = [n for n, signed in enumerate(self.signed) if not signed]
+        self.has_potential = not all(self.signed)
         self._places = range(len(lemma.variables), len(lemma.variables) + len(self.unknowns))
         # Each is a column (0 for the constant, then the unknowns), a goal, its part there, and a sign.
         self.terms: list[tuple[int, int, Number, int]] = []

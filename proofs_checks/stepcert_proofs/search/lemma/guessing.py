@@ -35,6 +35,11 @@ class Bounds:
     def hold(self, values: Floats) -> bool:
         return bool(((self.low <= values) & (values <= self.high)).all())
 
+    @property
+    def tight(self) -> NDArray[np.bool_]:
+        """Where they leave one value."""
+        return self.high - self.low < 2e-3 * np.abs(self.low + self.high)
+
     def narrowed(self) -> Bounds:
         """The middle, where the other unknowns keep some room. A far upper end counts for little."""
         high = np.where(self.low > 0, np.minimum(self.high, 4 * self.low), self.high)
@@ -81,6 +86,16 @@ def _factors(poly: Poly) -> list[Poly]:
     """A square counts as a factor too, since it has one sign where its base has not."""
     factors = poly.factor()[1] if len(poly) > 1 else []
     return [f for f, _ in factors] + [f * f for f, exponent in factors if exponent > 1]
+
+
+def _rounded(
+    weights: Floats, powers: Floats, values: Floats, bounds: Bounds
+) -> list[tuple[Floats, Fraction]]:
+    for denominator in _DENOMINATORS:
+        tops = np.round(weights * denominator)
+        if tops.any() and np.abs(tops).max() < 1e5 and bounds.hold(tops / denominator @ values):
+            return [(term, Fraction(int(top), denominator)) for term, top in zip(powers, tops, strict=True)]
+    return []
 
 
 class Guesser:
@@ -221,11 +236,41 @@ class Guesser:
         for start in starts[:most]:
             powers = self._powers(unit, range(self.variables), 8 * _MOST_MONOMIALS, start)
             powers = powers[np.argsort(np.abs(powers) @ self.costs, kind="stable")[:_MOST_MONOMIALS]]
-            if len(powers) > 1 and (terms := self._sparse(powers, bounds)):
+            fitted = self._through if bounds.tight.mean() > 0.6 or bounds.tight.sum() > 9 else self._sparse
+            if len(powers) > 1 and (terms := fitted(powers, bounds)):
                 found = self.product(*terms[0])
                 for term in terms[1:]:
                     found += self.product(*term)
                 yield found
+
+    def _through(self, powers: Floats, bounds: Bounds) -> list[tuple[Floats, Fraction]]:
+        """By least squares: take the monomial that helps most until they fit, then drop those not needed."""
+        values, tight = self.at(powers, bounds.samples), bounds.tight
+        errors = (bounds.high - bounds.low)[tight] / 2 + 1e-7 * np.abs(bounds.high[tight])
+        table, target = values[:, tight] / errors, (bounds.high + bounds.low)[tight] / 2 / errors
+        rest, left, used = table / np.linalg.norm(table, axis=1, keepdims=True).clip(1e-200), target, []
+        preference = 0.97 ** (np.abs(powers) @ self.costs)
+        while np.abs(left).max() > 1:
+            if len(used) >= min(len(target) - 3, len(powers)):
+                return []
+            lengths = np.linalg.norm(rest, axis=1)
+            used.append(
+                n := int(np.argmax(np.abs(rest @ left) / lengths.clip(1e-9) * preference * (lengths > 1e-9)))
+            )
+            direction = rest[n] / max(lengths[n], 1e-9)
+            rest, left = rest - np.outer(rest @ direction, direction), left - (left @ direction) * direction
+
+        def solved(chosen: list[int]) -> tuple[Floats, float]:
+            norms = np.linalg.norm(table[chosen], axis=1).clip(1e-200)
+            weights = np.linalg.lstsq(table[chosen].T / norms, target)[0] / norms
+            return weights, np.abs(weights @ table[chosen] - target).max()
+
+        while used[1:]:
+            error, needless = min((solved([k for k in used if k != n])[1], n) for n in used)
+            if error > 1.5:
+                break
+            used.remove(needless)
+        return _rounded(solved(used)[0], powers[used], values[used], bounds) if used else []
 
     def _sparse(self, powers: Floats, bounds: Bounds) -> list[tuple[Floats, Fraction]]:
         """The least weighted sum of absolute coefficients picks the monomials; then the middle is rounded."""
@@ -251,17 +296,8 @@ class Guesser:
             used = largest[:count]
             if (centre := self._centre(scaled[used], low, high)) is None:
                 continue
-            for denominator in _DENOMINATORS:
-                rounded = np.round(centre * denominator)
-                if (
-                    rounded.any()
-                    and np.abs(rounded).max() < 1e5
-                    and bounds.hold(rounded / denominator @ values[used])
-                ):
-                    return [
-                        (powers[n], Fraction(int(top), denominator))
-                        for n, top in zip(used, rounded, strict=True)
-                    ]
+            if terms := _rounded(centre, powers[used], values[used], bounds):
+                return terms
         return []
 
     def _centre(self, values: Floats, low: Floats, high: Floats) -> Floats | None:

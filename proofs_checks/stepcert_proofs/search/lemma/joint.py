@@ -17,6 +17,7 @@ from stepcert_proofs.search.lemma.program import FEASIBLE, RELAXED, Program, is_
 from stepcert_proofs.search.lemma.region import Floats
 
 _LARGEST = 1e4
+_ROOM = (0.1, 0.003, 0)  # beside the diagonal of each sample's own least solution
 
 
 class Joint:
@@ -55,7 +56,19 @@ class Joint:
                 for n, p in enumerate(self.programs)
             ]
         )
-        if (used := self._sparse(rows, costs)) is None:
+        # Numbers that only just fit the samples fail between them, so ask for room first.
+        room = np.concatenate(
+            [
+                (p.rows[0] + found @ p.rows[1:]) * p.diagonal
+                for p, (_, found) in zip(self.programs, least, strict=True)
+            ]
+        )
+        exact = rows[0].copy()
+        for share in _ROOM:
+            rows[0] = exact - share * np.maximum(room, 0)
+            if (used := self._sparse(rows, costs)) is not None:
+                break
+        else:
             return None
         if (numbers := self._rounded(rows[[0, *(used + 1)]], scales[used])) is None:
             return None

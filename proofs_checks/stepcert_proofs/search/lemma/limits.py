@@ -142,7 +142,10 @@ class _Finder:
             return Limit(certificate)
         cap = min(float(ratios.min()), _LONGEST)
         found = largest_constant(
-            lambda c: self.proved(scaled_shape(c, shape)), self.deadline, cap, bold=not self.is_open
+            lambda c: self.proved(scaled_shape(c, shape), 1 + (c > 0.995 * cap)),
+            self.deadline,
+            cap,
+            bold=not self.is_open,
         )
         if not found:
             raise UndecidedError(

@@ -15,6 +15,7 @@ from stepcert_proofs.search.lemma.program import Balanced, Program
 from stepcert_proofs.search.lemma.system import System
 from stepcert_proofs.search.lemma.units import Units
 
+_FOR_SUMS = 30
 _TIGHT = 2e-3  # a range of this relative width is one value
 
 
@@ -84,7 +85,7 @@ class Assigner:
             for poly in (c.top, c.bottom)
         ]
         self.root = settled and Node(settled, deadline)
-        self.wanted, self.free = wanted, system.free
+        self.wanted = wanted
 
     def solutions(self, budget: int, central: bool) -> Iterator[System]:
         """`central` keeps to the middle of each range, which suits claims with room to spare."""
@@ -165,9 +166,10 @@ class Assigner:
         for value in chain(
             self.hints,
             [zero] * (not asked_for),
-            guesser.products(unit, _positive(bounds) if asked_for else bounds),
+            guesser.products(unit, _near_the_best(bounds)) if asked_for else (),
+            guesser.products(unit, bounds),
             sorted(cancelling, key=lambda c: len(repr(c))),
-            guesser.sums(unit, bounds, (2, 4, 12)[budget] if budget < 3 else 25),
+            self._sums(node, unknown, guesser, bounds, budget),
             [zero],
         ):
             if (
@@ -178,7 +180,23 @@ class Assigner:
                 seen.add(value)
                 yield value
 
+    def _sums(
+        self, node: Node, unknown: int, guesser: Guesser, bounds: Bounds, budget: int
+    ) -> Iterator[Coefficient]:
+        """Where there is one value, more samples tell which sum it is; where there is room, few are tried."""
+        unit, most = self.units.of_unknown(unknown), (2, 4, 12)[budget] if budget < 3 else 25
+        if bounds.tight.mean() > 0.5:
+            ranges = {n: ends for n in self.region.spread(_FOR_SUMS) if (ends := node.range_of(unknown, n))}
+            bounds, most = Bounds(list(ranges), *np.reshape(list(ranges.values()), (-1, 2)).T), 40
+        yield from guesser.sums(unit, bounds, most) if bounds.samples else ()
 
-def _positive(bounds: Bounds) -> Bounds:
-    """An unknown that may be 0 is a gain, such as a rate of decrease, and is wanted large."""
-    return bounds if (bounds.low > 0).any() else Bounds(bounds.samples, bounds.high / 20, bounds.high)
+
+def _near_the_best(bounds: Bounds) -> Bounds:
+    """An unknown that may be 0 is a gain, such as a rate of decrease, and is wanted large; others small."""
+    if not (bounds.low > 0).any():
+        return Bounds(bounds.samples, bounds.high / 20, bounds.high)
+    return Bounds(
+        bounds.samples,
+        bounds.low,
+        np.where(bounds.low > 0, np.minimum(bounds.high, 30 * bounds.low), bounds.high),
+    )

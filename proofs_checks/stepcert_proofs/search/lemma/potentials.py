@@ -15,7 +15,6 @@ from stepcert_proofs.language.expressions import Expr, symbol
 from stepcert_proofs.language.lemma.claim import AUTO, LemmaClaim
 from stepcert_proofs.language.lemma.statement import Lemma, parse_lemma, parse_scalar, sketch
 from stepcert_proofs.notation.printing import text
-from stepcert_proofs.notation.simplifying import simplified
 from stepcert_proofs.search.lemma.formulas import below
 from stepcert_proofs.search.lemma.proving import NoMultipliersError, Proved, Prover
 from stepcert_proofs.search.lemma.region import Floats, Region, rational
@@ -23,6 +22,7 @@ from stepcert_proofs.search.lemma.templates import Template, templates
 from stepcert_proofs.search.lemma.thresholds import Tester
 
 _RATE_SAMPLES = 16
+_SHARE = 0.3  # of the best gain: the rest is room for simple coefficients
 _LEAST_GAIN = 1e-9
 
 
@@ -112,16 +112,13 @@ class Finder:
         if not self.claim.contracts:
             return [prover_for(self.claim, form, self.deadline)]
         rates = Rates(self.claim, form, self.deadline)
-        self.failing = rates.failing(rates.points, 1)
-        gain = None if self.failing else next(rates.short_gains(share=0.6), None)
+        self.failing = rates.failing(rates.points[:4], 1) or rates.failing(rates.points, 1)
+        gain = None if self.failing else next(rates.short_gains(_SHARE), None)
         if not (gain or self.failing):
             self.progress = (
                 "no short formula was found for a rate below 1; state a rate in place of contracts"
             )
-        # Less gain leaves more room for simple coefficients.
-        found = (
-            [text(1 - simplified(gain / less) if less > 1 else 1 - gain) for less in (1, 4)] if gain else []
-        )
+        found = [text(1 - gain)] if gain else []
         return [prover_for(self.claim, form, self.deadline, {"rate": rate}) for rate in found]
 
     def proof(self, effort: int) -> tuple[Prover, Proved] | None:
@@ -129,6 +126,9 @@ class Finder:
             if form not in self._provers:
                 self._provers[form] = self._provers_for(form)
             for prover in list(self._provers[form]):
+                self.progress = (
+                    "a potential exists at each sample of the parameters, but no formula was proved"
+                )
                 try:
                     if proved := prover.proof(effort):
                         return prover, proved

@@ -21,7 +21,7 @@ from stepcert_proofs.language.lemma.statement import Lemma, curvature, parse_lem
 from stepcert_proofs.notation.printing import text
 from stepcert_proofs.notation.simplifying import shortest
 from stepcert_proofs.search.decide import Decision, UndecidedError, decide, find_point
-from stepcert_proofs.search.lemma.facts import candidates
+from stepcert_proofs.search.lemma.facts import bounds_a_square, candidates
 from stepcert_proofs.search.lemma.goals import Goals
 from stepcert_proofs.search.lemma.identities import NeedsSplitError
 from stepcert_proofs.search.lemma.naming import Namer
@@ -201,7 +201,7 @@ class Prover:
         """Edges on which a fact leaves no room, so that multipliers may have no bound near them."""
         space, polys = self.setting.space, []
         for premise in self.premises.values():
-            if premise.relation.op == "<=" and premise.rule in ("interpolation", "assumption"):
+            if premise.relation.op == "<=" and (premise.rule == "assumption" or bounds_a_square(premise)):
                 polys += [weight.top for weight in space.slack(premise.relation).weights]
             elif premise.rule == "the prox inequality":
                 polys += [

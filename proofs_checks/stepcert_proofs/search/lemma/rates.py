@@ -22,13 +22,14 @@ from stepcert_proofs.search.lemma.attempts import certified, growing, try_to_pro
 from stepcert_proofs.search.lemma.formulas import envelope, fits
 from stepcert_proofs.search.lemma.potentials import Rates, forms_for, prover_for
 from stepcert_proofs.search.lemma.proving import NoMultipliersError
+from stepcert_proofs.search.lemma.region import Floats
 from stepcert_proofs.search.lemma.templates import Template
 from stepcert_proofs.search.lemma.validation import prove_meaning
 from stepcert_proofs.search.validation import witness
 from stepcert_theory.errors import InputError
 
-_SAMPLES = 20
-_LARGEST = 1e6
+_SAMPLES = 24
+_LARGEST = 256  # of a rate that helps to fit a formula
 _MARGINS = (3e-6, 8e-6, 4e-5, 3e-4, 3e-3, 3e-2)  # above the estimate, for a proof with room to round
 
 
@@ -39,27 +40,18 @@ class BestRate:
     lower: Refutation | None = None  # a run that grows by its `factor`
 
 
-def _least(
-    rates: Rates, points: list[dict[str, Fraction]], bits: int
-) -> np.ndarray[tuple[int], np.dtype[np.float64]]:
+def _least(rates: Rates, points: list[dict[str, Fraction]], bits: int) -> Floats:
     """Infinite where no rate passes."""
-    tops = np.ones(len(points))
-    for top in (16, _LARGEST, np.inf):
-        failing = np.flatnonzero(
-            np.logical_not(
-                rates.tester.passing(
-                    [p | {rates.name: Fraction(t)} for p, t in zip(points, tops, strict=True)]
-                )
-            )
-        )
-        if not failing.size:
-            break
-        tops[failing] = top
-    if np.isinf(tops).any():
-        return tops
-    return rates.tester.crossings(
-        points, rates.name, tops, np.zeros(len(points)), bits + int(np.log2(tops.max()))
-    )[0]
+    tops = np.full(len(points), np.inf)
+    for top in (1, 16, _LARGEST) if points[1:] else (1, 16, 1e6):
+        if (left := np.flatnonzero(np.isinf(tops))).size:
+            tops[left[rates.tester.passing([points[n] | {rates.name: Fraction(top)} for n in left])]] = top
+    if (found := np.flatnonzero(np.isfinite(tops))).size:
+        bits += int(np.log2(tops[found].max()))
+        tops[found] = rates.tester.crossings(
+            [points[n] for n in found], rates.name, tops[found], np.zeros(len(found)), bits
+        )[0]
+    return tops
 
 
 def _at_one_point(
@@ -83,7 +75,7 @@ def _formulas(
     claim: LemmaClaim,
     rates: Rates,
     points: list[dict[str, Fraction]],
-    least: np.ndarray[tuple[int], np.dtype[np.float64]],
+    least: Floats,
 ) -> Iterator[str]:
     tester, setting = rates.tester, rates.tester.prover.setting
     guesser = tester.guesser(tester.at(points), rates.name)
@@ -91,7 +83,7 @@ def _formulas(
     order = np.argsort([float(evaluate(step, point)) for point in points], kind="stable").tolist()
     fit = fits(guesser, np.zeros(guesser.units.of_variables.shape[1]), setting.space.one)
     if exact := envelope(
-        "max", least, 3e-6 * np.maximum(least, 1), order, fit, guesser, setting.namer.scalar
+        "max", least, 2e-5 * np.maximum(least, 1), order, fit, guesser, setting.namer.scalar
     ):
         yield text(exact)
     if (least < 1).all():
@@ -104,8 +96,9 @@ def _for(claim: LemmaClaim, deadline: Deadline) -> tuple[BestRate | None, list[P
     rates = Rates(claim, form, deadline)
     points = rates.points[:_SAMPLES]
     least, plain = _least(rates, points, 20), [rates.plain(point) for point in points]
-    if np.isinf(least).any():
+    if np.isinf(least).mean() > 0.6:
         return None, plain
+    points, least = [p for p, rate in zip(points, least, strict=True) if rate < np.inf], least[least < np.inf]
     if len(rates.points) == 1:
         return _at_one_point(claim, form, float(least[0]), deadline), plain
     for formula in _formulas(claim, rates, points, least):

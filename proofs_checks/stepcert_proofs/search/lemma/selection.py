@@ -95,14 +95,14 @@ class Selector:
         self.gram, self.goals, self.deadline = gram, goals, deadline
         self.columns = [Column(goal, c) for c in candidates for goal in range(goals.count)]
         self.unknowns = list(range(len(goals.unknowns)))
-        self.dropped: set[int] = set()  # terms of a potential that the last choice does without
 
     def problem(self, columns: Sequence[Column], samples: Sequence[int]) -> Balanced:
         return balanced(numeric_forms(self.gram, self.gram.region, self.goals, columns, samples))
 
     def program(self, problem: Balanced, sample: int, chosen: Sequence[int]) -> Program:
-        unknowns = [k for k in self.unknowns if k not in self.dropped]
-        return Program(problem, sample, [*unknowns, *(len(self.unknowns) + k for k in chosen)], self.deadline)
+        return Program(
+            problem, sample, [*self.unknowns, *(len(self.unknowns) + k for k in chosen)], self.deadline
+        )
 
     def of_rank(self, rank: int) -> list[Column]:
         return [column for column in self.columns if column.candidate.rank <= rank]
@@ -135,11 +135,9 @@ class Selector:
             columns = self.of_rank(rank)
             if rank < TOP_RANK and len(columns) == len(self.of_rank(rank + 1)):
                 continue
-            self.dropped = set()
             problem, order = self.problem(columns, samples), list(range(len(samples)))
             chosen = self._covering(problem, columns, order)
             if chosen is not None:
-                self._drop_terms(problem, chosen, order)
                 chosen = self._pruned(problem, columns, chosen, order)
             samples[:] = [samples[n] for n in order]
             if chosen is not None:
@@ -148,6 +146,7 @@ class Selector:
 
     def _covering(self, problem: Balanced, columns: list[Column], order: list[int]) -> list[int] | None:
         chosen: list[int] = []
+        kept = len(self.unknowns)
         everything, ranks = range(len(columns)), np.array([column.candidate.rank for column in columns])
         for n, sample in enumerate(list(order)):
             if n and self.program(problem, sample, chosen).is_feasible():
@@ -156,14 +155,12 @@ class Selector:
             program, prices = self.program(problem, sample, everything), 1.0 + ranks
             prices[chosen] = 0.02
             for price in (_PRICE, _PRICE * 1e-4):
-                relaxation, found = program.least_relaxation(
-                    price * np.append(np.zeros(len(self.unknowns)), prices)
-                )
+                relaxation, found = program.least_relaxation(price * np.append(np.zeros(kept), prices))
                 if relaxation < FEASIBLE or relaxation == np.inf:
                     break
             if relaxation >= FEASIBLE:
                 return None
-            sizes = found[len(self.unknowns) :]
+            sizes = found[kept:]
             for threshold in (1e-3, _UNUSED, 1e-8, -1):
                 wider = sorted({*chosen, *np.flatnonzero(sizes > threshold).tolist()})
                 if threshold < 0 or self.program(problem, sample, wider).is_feasible():
@@ -177,12 +174,6 @@ class Selector:
             order.insert(0, order.pop(order.index(failing)))
         return failing is not None
 
-    def _drop_terms(self, problem: Balanced, chosen: list[int], order: list[int]) -> None:
-        for k in sorted(self.goals.optional, reverse=True):
-            self.dropped.add(k)
-            if self._fails(problem, chosen, order):
-                self.dropped.remove(k)
-
     def _pruned(
         self, problem: Balanced, columns: list[Column], chosen: list[int], order: list[int]
     ) -> list[int]:
@@ -193,7 +184,6 @@ class Selector:
 
     def infeasible(self, samples: Sequence[int], rank: int = TOP_RANK) -> list[int]:
         """Those at which no multipliers exist, the worst first."""
-        self.dropped = set()
         columns = self.of_rank(rank)
         problem, costs = (
             self.problem(columns, samples),

@@ -11,7 +11,7 @@ from stepcert_proofs.kernel.lemma.coefficients import Coefficient, combined
 from stepcert_proofs.kernel.lemma.proofs import Case, Fact, Identity
 from stepcert_proofs.kernel.lemma.space import Space
 from stepcert_proofs.language.expressions import Expr
-from stepcert_proofs.search.lemma.facts import TOP_RANK, Candidate
+from stepcert_proofs.search.lemma.facts import TOP_RANK, Candidate, bounds_a_square
 from stepcert_proofs.search.lemma.goals import Column, Goals
 from stepcert_proofs.search.lemma.gram import Gram
 from stepcert_proofs.search.lemma.identities import identity_for
@@ -43,8 +43,8 @@ _FOR_LEMMAS = (
     _tries("0 simplest 4, 0 central 3, 1 simplest 2, 2 simplest 2, 1 central 2, 2 central 2, 1 joint 25"),
 )
 _FOR_POTENTIALS = (
-    _tries("0 joint 5"),
-    _tries("0 joint 12, 0 central 0, 2 joint 12"),
+    _tries("0 joint 6, 0 central 0"),
+    _tries("0 joint 14, 0 simplest 1, 2 joint 12"),
     _tries("0 central 1, 0 joint 25, 2 joint 25, 0 simplest 2"),
 )
 EFFORTS = range(len(_FOR_LEMMAS))
@@ -85,7 +85,7 @@ class Stage:
         self.gram = Gram(space, region, [*zeros, *enumerate(vector for _, vector in self.vanishing)])
         self.gram.prefer(setting.goals.basis)
         self.selector = Selector(self.gram, setting.goals, inequalities, setting.deadline)
-        self.samples = region.spread(_FIRST_SAMPLES)
+        self.samples = region.spread(_FIRST_SAMPLES + 4 * setting.goals.has_potential)
         self._choices: dict[int, tuple[list[Column], Assigner]] = {}
         self._seen: set[object] = set()
 
@@ -93,8 +93,7 @@ class Stage:
         """Facts that leave no room, as interpolation does at m = L, make a vector 0."""
         region, space, found = self.region, self.setting.space, {}
         for premise in {c.premise.name: c.premise for c in inequalities}.values():
-            small = premise.relation.args[0]
-            possible = premise.rule == "assumption" or "norm2" in (small.op, *(arg.op for arg in small.args))
+            possible = premise.rule == "assumption" or bounds_a_square(premise)
             if possible and vanishing_square(space.slack(premise.relation), region) is not None:
                 for candidate in (c for c in inequalities if c.premise is premise):
                     vector = vanishing_square(candidate.slack, region)
@@ -116,9 +115,7 @@ class Stage:
         if rank not in self._choices:
             setting, columns = self.setting, self.selector.selected(self.samples, min(rank, TOP_RANK))
             system = System.of(self.gram, setting.goals, columns)
-            for unknown in self.selector.dropped:
-                system = system.having(unknown + 1, {})
-            same = (c for c in self._choices.values() if c[0] == columns and c[1].free == system.free)
+            same = (c for c in self._choices.values() if c[0] == columns)
             self._choices[rank] = next(same, None) or (
                 columns,
                 Assigner(system, self.samples, setting.hints, setting.deadline, sum(setting.goals.signed)),
@@ -127,8 +124,10 @@ class Stage:
 
     def solutions(self, effort: int) -> Iterator[Solution]:
         """Multipliers that fit all samples. Raises InfeasibleError at a sample where none exist."""
-        for rank, manner, budget in (_FOR_POTENTIALS if self.setting.goals.optional else _FOR_LEMMAS)[effort]:
-            while True:
+        for rank, manner, budget in (_FOR_POTENTIALS if self.setting.goals.has_potential else _FOR_LEMMAS)[
+            effort
+        ]:
+            for _ in range(3 + 8 * effort if manner == "joint" else _MOST_SAMPLES):
                 size, (columns, assigner) = len(self.samples), self._choice(rank)
                 try:
                     if len(self.region) == 1 and assigner.root and (point := rounded(assigner.root)):

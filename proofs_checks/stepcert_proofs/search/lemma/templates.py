@@ -22,13 +22,14 @@ from stepcert_proofs.search.lemma.region import Region
 class Template:
     """A quadratic form in some vectors, plus multiples of some numbers."""
 
-    description: str
     vectors: tuple[Expr, ...]
     numbers: tuple[Expr, ...] = ()
+    diagonal: bool = False
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
-        return list(combinations_with_replacement(range(len(self.vectors)), 2))
+        pairs = combinations_with_replacement(range(len(self.vectors)), 2)
+        return [(i, j) for i, j in pairs if i == j or not self.diagonal]
 
     @property
     def terms(self) -> list[Expr]:
@@ -253,19 +254,14 @@ def templates(lemma: Lemma) -> list[Template]:
     states, everything = steady, (*steady, *(v for v in everything if v not in states))
     values, samples = builder.numbers(span), builder.sample_gaps(span)
     options = [
-        Template("a quadratic form in the states", states),
-        Template("a quadratic form in the states, plus function values", states, values),
-        Template(
-            "a quadratic form in the states and in what they determine, plus function values",
-            everything,
-            values,
-        ),
-        Template(
-            "a quadratic form in the states and in what they determine, plus function values and gaps "
-            "between samples",
-            everything,
-            (*values, *samples),
-        ),
+        Template(states[:1]),
+        Template(states, diagonal=True),
+        Template(states[:1], values),
+        Template(states[:1], samples),
+        Template(states, values, diagonal=True),
+        Template(states),
+        Template(everything, values),
+        Template(everything, (*values, *samples)),
     ]
-    distinct = {(t.vectors, t.numbers): t for t in reversed(options) if t.terms}
-    return list(reversed(distinct.values()))
+    distinct = {tuple(template.terms): template for template in options if template.terms}
+    return list(distinct.values())
