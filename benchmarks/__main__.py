@@ -3,7 +3,17 @@
 import sys
 from importlib import import_module
 
-BENCHMARKS = ("claims", "plots", "lean", "covariance", "markov", "experiments", "intervals", "commands")
+BENCHMARKS = (
+    "claims",
+    "lemmas",
+    "plots",
+    "lean",
+    "covariance",
+    "markov",
+    "experiments",
+    "intervals",
+    "commands",
+)
 
 print("| Job | stepcert | Peer | Peer's figure | Ratio | Goal |\n|---|---|---|---|---|---|")
 for name in sys.argv[1:] or BENCHMARKS:

@@ -63,9 +63,9 @@ def verify(
 
             result = verify_lemma(stated, time_limit)
         elif stated.distance == AUTO:
-            from stepcert_proofs.results.shapes import with_found_distance
+            from stepcert_proofs.results.shapes import verify_in_any_distance
 
-            result = with_found_distance(stated, time_limit)
+            result = verify_in_any_distance(stated, time_limit)
         else:
             result = verify_claim(stated, time_limit)
     return checked_by_lean(result) if lean else result
@@ -87,7 +87,12 @@ def sharpest(
             from stepcert_proofs.results.shapes import shaped_steps
 
             return shaped_steps(stated, time_limit)
-        return sharpest_step(stated, time_limit)
+        found = sharpest_step(stated, time_limit)
+        if stated.family == "sgd-contraction" and found.wants_a_short_condition:
+            from stepcert_proofs.results.shapes import with_short_condition
+
+            return with_short_condition(found, stated, time_limit)
+        return found
 
 
 def rate(

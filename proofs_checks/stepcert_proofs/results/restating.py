@@ -91,7 +91,8 @@ class _Step:
         return Expr("average", self.batch, sample, symbol("i")) if self.batch else sample
 
 
-def _as_lemma(claim: Mapping[str, Any]) -> str | None:
+def lemma_keys(claim: Mapping[str, Any], always: bool = False) -> tuple[list[str], dict[str, Any]] | None:
+    """Notes and the keys of the lemma, by default only where the claim's own family cannot state it."""
     if claim["family"] not in ("sgd-contraction", "sgd-moment"):
         return None
     family = FAMILIES[claim["family"]]
@@ -101,7 +102,9 @@ def _as_lemma(claim: Mapping[str, Any]) -> str | None:
     stated = [parse_condition(claim[key], scalars, key) for key in ("given", "when") if key in claim]
     is_flat = bool(_NO_CURVATURE & {*conjuncts(Expr("and", *stated))})
     foreign = {"offset", "update", "batch"} & {*claim} - {*family.keys}
-    if not (is_flat or foreign or step.noises or step.has_two_points or step.ops & {"project", "prox"}):
+    if not (
+        always or is_flat or foreign or step.noises or step.has_two_points or step.ops & {"project", "prox"}
+    ):
         return None
     domain = family.domain.replace("0 < m <= L", "0 <= m <= L and L > 0") if is_flat else family.domain
     given = [parse_condition(domain, scalars, "given"), *stated[: "given" in claim]]
@@ -125,11 +128,18 @@ def _as_lemma(claim: Mapping[str, Any]) -> str | None:
         **{key: claim.get(key) for key in ("when", "rate", "offset", "contracts")},
     }
     keys = {key: value for key, value in keys.items() if value}
-    _require_meaning(LemmaClaim.from_keys(keys))
     if step.has_two_points:
         notes.append("All gradients use the sample i; for a fresh one, declare another draw.")
     if step.noises:
         notes.append("The noise is taken to have mean 0 and a second moment of at most 1.")
+    return notes, keys
+
+
+def _as_lemma(claim: Mapping[str, Any]) -> str | None:
+    if not (found := lemma_keys(claim)):
+        return None
+    notes, keys = found
+    _require_meaning(LemmaClaim.from_keys(keys))
     lines = (f"{key} = {_toml(value)}" for key, value in keys.items())
     return "\n".join([*(f"# {note}" for note in notes), "[[claim]]", *lines])
 

@@ -3,25 +3,35 @@
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.proofs import Certificate
 from stepcert_proofs.language.claim import Claim
+from stepcert_proofs.language.exact import evaluate
 from stepcert_proofs.language.expressions import Expr
-from stepcert_proofs.language.lemma.claim import AUTO
+from stepcert_proofs.language.lemma.claim import AUTO, LemmaClaim
 from stepcert_proofs.language.parsing import parse_value
 from stepcert_proofs.language.statement import ETA, parse_claim
 from stepcert_proofs.notation.printing import text, worded
+from stepcert_proofs.rendering.lemma.refutations import told_refutation
+from stepcert_proofs.results.lemma import LemmaResult
 from stepcert_proofs.results.limits import ProvedSteps, how_far
+from stepcert_proofs.results.restating import lemma_keys
+from stepcert_proofs.results.sharpest import SharpestStep
 from stepcert_proofs.results.verify import Result, verify_claim
 from stepcert_proofs.search.constants import largest_constant
-from stepcert_proofs.search.decide import NO_DECISION
+from stepcert_proofs.search.decide import NO_DECISION, sampled_points
 from stepcert_proofs.search.distances import Distances
+from stepcert_proofs.search.lemma.attempts import growing
 from stepcert_proofs.search.lemma.limits import checked_shape, scaled_shape
+from stepcert_proofs.search.lemma.potentials import Finder
 from stepcert_proofs.search.validation import validate
 from stepcert_proofs.search.verify import require_bound
 from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError
+
+_POINTS_TRIED = 12
 
 
 def with_found_distance(claim: Claim, time_limit: float) -> Result:
@@ -41,6 +51,43 @@ def with_found_distance(claim: Claim, time_limit: float) -> Result:
     except NO_DECISION as error:
         reason = f"no distance was found among the quadratic forms in the states: {error}"
     return Result(claim, Verdict.UNDECIDED, reason=reason)
+
+
+@worded()
+def verify_in_any_distance(claim: Claim, time_limit: float) -> Result:
+    """Refuted only by two runs that drift apart faster than the rate, which no distance can hide."""
+    deadline = Deadline(time_limit)
+    if (result := with_found_distance(claim, 0.8 * time_limit)) or not (
+        found := lemma_keys(claim.to_keys(), always=True)
+    ):
+        return result
+    with suppress(*NO_DECISION):
+        lemma = LemmaClaim.from_keys(found[1])
+        if run := growing(lemma, Finder(lemma, deadline).edge_points()[:_POINTS_TRIED], deadline):
+            return LemmaResult(lemma, Verdict.REFUTED, ("replay",), counterexample=told_refutation(run))
+    return result
+
+
+def with_short_condition(outcome: SharpestStep, claim: Claim, time_limit: float) -> SharpestStep:
+    """Where the exact limit is long or was not found, add the largest simple step that is proved."""
+    limit = outcome.steps and outcome.steps.limit
+    tries = (shaped_steps(replace(claim, shape=shape), time_limit / 4) for shape in ("1/L", "m/L^2"))
+    if not (short := next((steps for steps in tries if steps.condition), None)):
+        return outcome
+    assert short.condition and isinstance(short.certificate, Certificate)
+    note = f"a certificate proves the short condition {text(short.condition)}; "
+    statement = parse_claim(short.certificate.claim)
+    points = islice(sampled_points(statement.variables, statement.hypotheses, statement.whole), _POINTS_TRIED)
+    losses = []
+    for point in points if isinstance(limit, Expr) else ():
+        with suppress(ArithmeticError):
+            losses.append(float(evaluate(limit / short.condition.args[1], point)))  # type: ignore[operator]
+    note += (
+        f"at {len(losses)} samples the exact limit is up to {max(losses):.3g} times as long"
+        if losses
+        else "how much it loses is not known"
+    )
+    return replace(outcome, note="; ".join(filter(None, (outcome.note, note))), findings=(short.certificate,))
 
 
 @worded()

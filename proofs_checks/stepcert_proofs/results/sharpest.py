@@ -21,6 +21,8 @@ from stepcert_proofs.search.no_bound import NoBound
 from stepcert_proofs.search.sharpest import Largest, Sufficient, find_sharpest
 from stepcert_proofs.verdicts import Verdict
 
+_LONG = 120  # characters of a limit that nobody would quote
+
 
 @dataclass(frozen=True)
 class SharpestStep(Typeset):
@@ -31,7 +33,7 @@ class SharpestStep(Typeset):
     beyond: Counterexample | None = None
     note: str | None = None
     checked_by: tuple[str, ...] = ()
-    # With no bound, the certificates for what the note says.
+    # The certificates for what the note says.
     findings: tuple[Certificate | FailureCertificate, ...] = field(default=(), repr=False)
 
     @cached_property
@@ -48,7 +50,11 @@ class SharpestStep(Typeset):
     @property
     def certificates(self) -> tuple[StepCertificate | Certificate | FailureCertificate, ...]:
         """All that `save_certificates` saves."""
-        return (self.certificate,) if self.certificate else self.findings
+        return (*([self.certificate] if self.certificate else []), *self.findings)
+
+    @property
+    def wants_a_short_condition(self) -> bool:
+        return len(self.steps.text) > _LONG if self.steps else not self.findings
 
     def sections(self) -> Sections:
         if not self.certificate:

@@ -20,6 +20,7 @@ from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError
 
 _MEANING = "So the one-step bound fails in this distance, which need not mean that the runs diverge."
+_TRY_AUTO = 'With distance = "auto", the tool looks for a distance in which the bound holds.'
 _FACTS_USED = {
     "sgd-contraction": ("interpolation", "split", "unbiased noise", "semidefinite"),
     "sgd-moment": ("interpolation", "split", "unbiased noise", "trace", "semidefinite"),
@@ -68,7 +69,8 @@ class Result(Typeset):
         if self.certificate:
             return list(proof_lines(self.certificate))
         if self.counterexample:
-            return [typeset(line) for line in (*self.counterexample.lines(), _MEANING)]
+            hint = [_TRY_AUTO] * (len(self.claim.update) > 1)
+            return [typeset(line) for line in (*self.counterexample.lines(), _MEANING, *hint)]
         return [Line(str(self.reason))]
 
     @property

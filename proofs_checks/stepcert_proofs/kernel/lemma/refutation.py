@@ -1,6 +1,6 @@
 """All that shows a lemma to be false, and its check."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stepcert_proofs.kernel.checker import require
 from stepcert_proofs.kernel.lemma.growth import Growth, check_growth
@@ -8,7 +8,8 @@ from stepcert_proofs.kernel.lemma.instance import Instance
 from stepcert_proofs.kernel.lemma.replay import Replay, replay
 from stepcert_proofs.language.exact import Number, sign
 from stepcert_proofs.language.lemma.claim import AUTO, LemmaClaim
-from stepcert_proofs.language.lemma.statement import parse_lemma, sketch
+from stepcert_proofs.language.lemma.statement import Lemma, parse_lemma, sketch
+from stepcert_proofs.language.expressions import names
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,21 @@ class Refutation:
     factor: Number | None = None  # if the whole run on the instance grows by this in each step
 
 
+def for_a_run(claim: LemmaClaim) -> Lemma:
+    """If only the offset has unknowns, any positive one stands for it: a run that grows outlasts them all."""
+    lemma = sketch(claim)
+    if not (found := lemma.recursion) or not lemma.unknowns:
+        return lemma
+    if set(lemma.unknowns) & set(names(found.potential, found.rate, found.measure or found.rate)):
+        return lemma
+    return sketch(replace(claim, find=(), offset="1"))
+
+
 def check_refutation(refutation: Refutation) -> Replay | Growth:
     """Return only if the instance breaks the claim, whatever is put in for what the claim leaves open."""
     claim, instance = refutation.claim, refutation.instance
     if refutation.factor is not None:
-        growth = check_growth(sketch(claim), instance, refutation.factor)
+        growth = check_growth(for_a_run(claim), instance, refutation.factor)
         broken = growth.rules_out_contraction if claim.contracts else growth.breaks_the_claim
         require(broken, "the run does not grow faster than the rate")
         return growth

@@ -7,7 +7,7 @@ from dataclasses import replace
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.checker import InvalidCertificateError
 from stepcert_proofs.kernel.lemma.certificate import LemmaCertificate
-from stepcert_proofs.kernel.lemma.refutation import Refutation, check_refutation
+from stepcert_proofs.kernel.lemma.refutation import Refutation, check_refutation, for_a_run
 from stepcert_proofs.language.exact import Point
 from stepcert_proofs.language.lemma.claim import AUTO, LemmaClaim
 from stepcert_proofs.language.lemma.statement import sketch
@@ -45,7 +45,7 @@ def try_to_prove(
 
 def growing(claim: LemmaClaim, points: Sequence[Point], deadline: Deadline) -> Refutation | None:
     """A run that no potential can hold to the rate."""
-    growth = find_growth(sketch(claim), points, deadline)
+    growth = find_growth(for_a_run(claim), points, deadline)
     return _checked(Refutation(claim, growth.instance, growth.factor)) if growth else None
 
 

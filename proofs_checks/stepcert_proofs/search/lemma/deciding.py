@@ -9,6 +9,8 @@ from stepcert_proofs.language.lemma.statement import Lemma, sketch
 from stepcert_proofs.notation.printing import text
 from stepcert_proofs.search.decide import UndecidedError
 from stepcert_proofs.search.lemma.attempts import certified, try_to_refute
+from stepcert_proofs.search.lemma.instances import plainer
+from stepcert_proofs.kernel.lemma.replay import replay
 from stepcert_proofs.search.lemma.potentials import Finder
 from stepcert_proofs.search.lemma.proving import NoMultipliersError, Prover
 from stepcert_proofs.search.lemma.stage import EFFORTS
@@ -27,6 +29,14 @@ def validated(lemma: Lemma, deadline: Deadline) -> Meaning:
 
 def decide_lemma(claim: LemmaClaim, deadline: Deadline) -> LemmaCertificate | Refutation:
     """Raises one of NO_DECISION where it finds neither."""
+    found = _decide(claim, deadline)
+    if isinstance(found, Refutation) and found.factor is None and not claim.contracts:
+        lemma = sketch(claim)
+        return Refutation(claim, plainer(lemma, replay(lemma, found.instance), deadline).instance)
+    return found
+
+
+def _decide(claim: LemmaClaim, deadline: Deadline) -> LemmaCertificate | Refutation:
     require_rate(claim)
     meaning = validated(lemma := sketch(claim), deadline)
     if claim.potential == AUTO or claim.contracts:

@@ -248,7 +248,11 @@ class Guesser:
         values, tight = self.at(powers, bounds.samples), bounds.tight
         errors = (bounds.high - bounds.low)[tight] / 2 + 1e-7 * np.abs(bounds.high[tight])
         table, target = values[:, tight] / errors, (bounds.high + bounds.low)[tight] / 2 / errors
-        rest, left, used = table / np.linalg.norm(table, axis=1, keepdims=True).clip(1e-200), target, []
+        rest, left, used = (
+            table / np.linalg.norm(table, axis=1, keepdims=True).clip(1e-200),
+            target,
+            list[int](),
+        )
         preference = 0.97 ** (np.abs(powers) @ self.costs)
         while np.abs(left).max() > 1:
             if len(used) >= min(len(target) - 3, len(powers)):

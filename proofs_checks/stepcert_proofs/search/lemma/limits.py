@@ -71,7 +71,9 @@ class _Finder:
         self.lemma = lemma = sketch(self.claim)
         self.step, self.is_open = lemma.variables[0], claim.potential == AUTO
         witness(lemma.variables, lemma.hypotheses, deadline, lemma.whole)
-        prove_meaning(sketch(replace(claim, shape=None)), deadline)
+        prove_meaning(stated := sketch(claim), deadline)
+        is_bound = stated.when.op in ("<", "<=") and stated.when.args[0] == symbol(self.step)
+        self.own = [stated.when.args[1]] if is_bound and self.step not in names(stated.when.args[1]) else []
         self.shape = claim.shape and checked_shape(
             parse_scalar(claim.shape, lemma, "shape"), lemma.variables, lemma.hypotheses, deadline
         )
@@ -175,10 +177,10 @@ class _Finder:
             )
             if exact and len(text(exact)) <= _LONGEST_FORMULA:
                 yield exact
-        for share, losses in ((1.00003, (1.4, 2.8)), (0.5, (4,)), (1.00003, (8, 50)), (0.1, (8, 300)))[
-            self.is_open :
-        ]:
-            yield from below(limits * share, guesser, unit, losses, setting.namer.scalar)
+        share, losses = (0.5, (4, 50)) if self.is_open else (1.00003, (1.4, 2.8, 8, 50))
+        short = [*self.own, *below(limits * share, guesser, unit, losses, setting.namer.scalar)]
+        yield from sorted(dict.fromkeys(short), key=lambda formula: np.log(limits / self.at(formula, points)).mean())
+        yield from below(limits / 10, guesser, unit, (8, 300), setting.namer.scalar)
 
     def in_closed_form(self) -> Limit:
         limits = self.limits(points := self.points[:_SAMPLES], 24)
