@@ -45,7 +45,9 @@ def factored(ratios: Ratios, numerator: Poly, denominator: Poly) -> Expr:
 def _factors(poly: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
     """Each factor with its lowest term positive, as in 1 − ηm."""
     scale, factors = poly.factor()
-    signs = [1 if min(reversed(list(f.terms())), key=lambda term: sum(term[0]))[1] > 0 else -1 for f, _ in factors]
+    signs = [
+        1 if min(reversed(list(f.terms())), key=lambda term: sum(term[0]))[1] > 0 else -1 for f, _ in factors
+    ]
     turned = [(f * s, int(e)) for (f, e), s in zip(factors, signs, strict=True)]
     order = sorted(turned, key=lambda pair: (len(pair[0]), [-d for d in pair[0].degrees()]))
     return reduce(mul, (s**e for (_, e), s in zip(turned, signs, strict=True)), scale), order

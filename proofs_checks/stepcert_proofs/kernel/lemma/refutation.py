@@ -7,9 +7,9 @@ from stepcert_proofs.kernel.lemma.growth import Growth, check_growth
 from stepcert_proofs.kernel.lemma.instance import Instance
 from stepcert_proofs.kernel.lemma.replay import Replay, replay
 from stepcert_proofs.language.exact import Number, sign
+from stepcert_proofs.language.expressions import names
 from stepcert_proofs.language.lemma.claim import AUTO, LemmaClaim
 from stepcert_proofs.language.lemma.statement import Lemma, parse_lemma, sketch
-from stepcert_proofs.language.expressions import names
 
 
 @dataclass(frozen=True)

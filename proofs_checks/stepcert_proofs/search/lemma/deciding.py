@@ -3,6 +3,7 @@
 from stepcert_proofs.deadline import Deadline, OutOfTimeError
 from stepcert_proofs.kernel.lemma.certificate import LemmaCertificate
 from stepcert_proofs.kernel.lemma.refutation import Refutation
+from stepcert_proofs.kernel.lemma.replay import replay
 from stepcert_proofs.language.exact import Point, describe
 from stepcert_proofs.language.lemma.claim import AUTO, LemmaClaim
 from stepcert_proofs.language.lemma.statement import Lemma, sketch
@@ -10,7 +11,6 @@ from stepcert_proofs.notation.printing import text
 from stepcert_proofs.search.decide import UndecidedError
 from stepcert_proofs.search.lemma.attempts import certified, try_to_refute
 from stepcert_proofs.search.lemma.instances import plainer
-from stepcert_proofs.kernel.lemma.replay import replay
 from stepcert_proofs.search.lemma.potentials import Finder
 from stepcert_proofs.search.lemma.proving import NoMultipliersError, Prover
 from stepcert_proofs.search.lemma.stage import EFFORTS

@@ -179,7 +179,9 @@ class _Finder:
                 yield exact
         share, losses = (0.5, (4, 50)) if self.is_open else (1.00003, (1.4, 2.8, 8, 50))
         short = [*self.own, *below(limits * share, guesser, unit, losses, setting.namer.scalar)]
-        yield from sorted(dict.fromkeys(short), key=lambda formula: np.log(limits / self.at(formula, points)).mean())
+        yield from sorted(
+            dict.fromkeys(short), key=lambda formula: np.log(limits / self.at(formula, points)).mean()
+        )
         yield from below(limits / 10, guesser, unit, (8, 300), setting.namer.scalar)
 
     def in_closed_form(self) -> Limit:
