@@ -58,7 +58,7 @@ def overview(ledger: Ledger) -> Iterator[Paragraph]:
     yield Paragraph(Text("Errors, each with an exact counterexample", "bold"))
     causes = {error.breaks_at for error in ledger.errors}
     for error in ledger.errors:
-        marks = " †" * bool(error.reading) + " (the cause)" * (error.label in causes)
+        marks = " †" * bool(error.reading) + " (breaks the lemma)" * (error.label in causes)
         yield Paragraph(
             Text.assemble((error.label, VERDICT_STYLES[error.verdict]), f": {error.title}{marks}"), 2
         )
