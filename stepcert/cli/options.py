@@ -1,11 +1,29 @@
 """The options that mean the same in every command."""
 
+import logging
 from typing import Annotated
 
-from typer import Option
+from typer import Option, echo
+
+
+class _Progress(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        echo(record.getMessage(), err=True)
+
+
+def _show_progress(lean: bool) -> bool:
+    """Lean's first run compiles a library, and says so."""
+    if lean:
+        logger = logging.getLogger("stepcert.lean")
+        logger.handlers = [_Progress()]
+        logger.setLevel(logging.INFO)
+    return lean
+
 
 JsonFlag = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 LatexFlag = Annotated[bool, Option("--latex", help="Print each statement and its proof as LaTeX.")]
-LeanFlag = Annotated[bool, Option("--lean", help="Have Lean 4 check each proof as well.")]
+LeanFlag = Annotated[
+    bool, Option("--lean", callback=_show_progress, help="Have Lean 4 check each proof as well.")
+]
 Seed = Annotated[int, Option(metavar="S", help="The seed of the simulations.")]
 TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For each proof; past that it is undecided.")]

@@ -4,8 +4,8 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from stepcert_proofs.language.claim import Claim
-from stepcert_proofs.results.verify import verify_claim
+import stepcert
+from stepcert_proofs.language.lemma.claim import claim_from_keys
 
 HERE = Path(__file__).parent
 
@@ -17,14 +17,16 @@ def true_claims(*paths):
 
 EXAMPLES = true_claims(*sorted((HERE.parents[1] / "examples").glob("*.claims.toml")))
 UNUSUAL = true_claims(HERE / "unusual.claims.toml")
+KNOWN = HERE.parent / "lemmas" / "known.toml"
+LEMMAS = true_claims(KNOWN, HERE / "unusual-lemmas.toml")
 
 
 def certify(**keys):
-    result = verify_claim(Claim.from_keys(keys))
+    result = stepcert.verify(claim_from_keys(keys))
     assert result.certificate, result
     return result.certificate
 
 
 @cache
 def certificate(name):
-    return certify(**(EXAMPLES | UNUSUAL)[name])
+    return certify(**(EXAMPLES | UNUSUAL | LEMMAS)[name])

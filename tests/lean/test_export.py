@@ -40,7 +40,7 @@ def test_a_file_stands_alone_and_takes_no_short_cut(name):
 
 
 def test_the_manual_shows_the_real_theorem():
-    manual = (HERE.parents[1] / "docs" / "trust.md").read_text(encoding="utf-8")
+    manual = (HERE.parents[1] / "docs" / "lean.md").read_text(encoding="utf-8")
     assert theorem_of(certificate("weight decay")).statement in manual
 
 
@@ -88,7 +88,8 @@ def test_conditions_keep_their_brackets_and_compare_in_the_field():
     assert mathematics(condition) == "(a < b ∨ (1 / 2 : K) < 1) ∧ c ≤ b"
 
 
-def test_the_library_holds_every_chapter_once():
-    library = sources.library()
-    for chapter in (files("stepcert_proofs.rendering.lean") / "library").iterdir():
-        assert library.count(chapter.read_text(encoding="utf-8")) == 1, chapter.name
+def test_each_chapter_is_in_a_library_and_in_none_twice():
+    libraries = sources.FOR_FAMILIES, sources.WITH_EXAMPLES
+    chapters = (files("stepcert_proofs.rendering.lean") / "library").iterdir()
+    assert {chapter.name for chapter in chapters} == {f"{name}.lean" for names in libraries for name in names}
+    assert all(len(set(names)) == len(names) for names in libraries)

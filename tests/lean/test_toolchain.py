@@ -133,3 +133,17 @@ def test_no_cache_is_needed(pretend, tmp_path):
     assert check_theorem(TRUE).accepted
     assert check_theorem(TRUE).accepted
     assert compilations() == 1
+
+
+def test_the_first_run_says_that_it_compiles_and_how_far_it_is(pretend, cli):
+    reached = "[line.split('\"')[1] for line in open('Stepcert.lean', encoding='utf-8') if '#eval' in line]"
+    pretend(compiling=f"print(*{reached}, sep='\\n', file=sys.stderr)")
+    command = "verify", "q-contraction", "--when", "eta <= 1", "--rate", "1", "--lean", "--json"
+    first, second, count = cli(*command), cli(*command), len(sources.FOR_FAMILIES)
+    assert first.stderr.startswith("Lean is compiling")
+    assert first.stderr.splitlines()[1 :: count - 1] == [
+        f"  chapter 1 of {count}: Notation",
+        f"  chapter {count} of {count}: Paper",
+    ]
+    assert json.loads(first.stdout) == json.loads(second.stdout)
+    assert not second.stderr

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import product
 
 from stepcert_proofs.language.expressions import ONE, ZERO, Expr, names, parts, replaced, symbol, total
-from stepcert_proofs.language.lemma.assumptions import InClass, InSet, Minimum, Relation
+from stepcert_proofs.language.lemma.assumptions import Assumption, InClass, InSet, Minimum, Relation
 from stepcert_proofs.language.lemma.parsing import parse_relation
 from stepcert_proofs.language.lemma.potentials import scoped_means
 from stepcert_proofs.language.lemma.scope import Role, Scope
@@ -193,6 +193,22 @@ class _Builder:
         if step.op == "project":
             return Expr("project", step.args[0], self.v)
         return Expr(step.op, *step.args[:2], self.v, *self.draws[: len(step.args) - 3])
+
+
+def definitions(lemma: Lemma, assumption: Assumption) -> list[Premise]:
+    """What the assumption says in so many words. All its other premises follow from these."""
+    builder = _Builder(lemma)
+    match assumption:
+        case InClass(subject, samples, entry, constant):
+            draw = builder.draws[0] if samples else None
+            return [
+                builder.made(e, subject, draw, (assumption,), c=constant or ZERO) for e in entry.definition
+            ]
+        case Minimum():
+            return list(builder.of_minimum(assumption))
+        case Relation():
+            return list(builder.of_relation(assumption, 1))
+    return []
 
 
 def premises(lemma: Lemma) -> Mapping[str, Premise]:

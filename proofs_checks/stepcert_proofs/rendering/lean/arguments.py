@@ -29,7 +29,7 @@ from stepcert_proofs.rendering.lean.signs import (
     multiplied,
     polynomial,
 )
-from stepcert_proofs.rendering.lean.syntax import binary, data, listed
+from stepcert_proofs.rendering.lean.syntax import binary, conjoined, data, listed, mathematics
 
 
 def root_bounds(root: Expr) -> list[Expr]:
@@ -58,6 +58,15 @@ class Translation:
         self.ratios = implication.ratios()
         self.variables = {meaning: index for index, meaning in enumerate(self.ratios.meanings.values())}
         self.roots = [meaning for meaning in self.variables if meaning.op == "sqrt"]
+
+    def hypotheses(self, given: Iterable[tuple[str, Expr]]) -> tuple[Expr, str]:
+        """From proofs and what they prove: all of it with the bounds on the roots, and its proof."""
+        bounds = (
+            (f"root.bounds {mathematics.operand(r.args[0])}", Expr("and", *root_bounds(r)))
+            for r in self.roots
+        )
+        proved, conditions = zip(*given, *bounds, strict=True)
+        return Expr("and", *conditions), conjoined(proved)
 
     def __call__(self, arguments: Sequence[proofs.Argument]) -> str:
         cases = (_Case(self, comparisons) for comparisons in alternatives(self.implication.hypotheses))

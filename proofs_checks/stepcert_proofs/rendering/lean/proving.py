@@ -11,7 +11,7 @@ from stepcert_proofs.kernel.vectors import as_vector, gradient_point
 from stepcert_proofs.language.expressions import ONE, Expr, number, symbol
 from stepcert_proofs.language.statement import Statement, parse_claim
 from stepcert_proofs.rendering.lean import sources, statements
-from stepcert_proofs.rendering.lean.arguments import Translation, root_bounds
+from stepcert_proofs.rendering.lean.arguments import Translation
 from stepcert_proofs.rendering.lean.running import Theorem
 from stepcert_proofs.rendering.lean.syntax import data, identifier, listed, mathematics
 
@@ -64,13 +64,8 @@ class _Proof:
             *(Expr("/", ONE, d) for d in (statement.batch, number(2))),
         ]
         self.translation = Translation(implication_of(statement), _goal_places(statement, reduction), terms)
-        named, roots = statements.conditions(statement), self.translation.roots
-        self.hypotheses = Expr("and", *named.values(), *(Expr("and", *root_bounds(root)) for root in roots))
-        holds = ", ".join([*named, *(f"root.bounds {mathematics.operand(root.args[0])}" for root in roots)])
-        self.blanks = {
-            "values": listed(map(mathematics, self.translation.variables)),
-            "holds": f"⟨{holds}⟩" if self.hypotheses.args[1:] else holds,
-        }
+        self.hypotheses, holds = self.translation.hypotheses(statements.conditions(statement).items())
+        self.blanks = {"values": listed(map(mathematics, self.translation.variables)), "holds": holds}
 
     def term(self, *expressions: Expr) -> str:
         return " ".join(data(expr, self.translation.variables) for expr in expressions)

@@ -31,6 +31,7 @@ class Theorem:
     statement: str  # its hypotheses, a colon and its conclusion
     proof: str  # tactics
     preparation: str = ""  # definitions and lemmas that the proof uses
+    library: sources.Library = sources.FOR_FAMILIES
 
     def declared(self, name: str) -> str:
         return f"{self.preparation}theorem {name} {self.statement} := by\n{self.proof}\n"
@@ -43,7 +44,10 @@ def check_theorem(theorem: Theorem, time_limit: float = TIME_LIMIT) -> LeanResul
         theorem.declared("claim"),
         "#print axioms claim",
     )
-    output, shown = run_lean("\n".join(lines), time_limit), f"theorem claim {theorem.statement}"
+    output, shown = (
+        run_lean("\n".join(lines), time_limit, theorem.library),
+        f"theorem claim {theorem.statement}",
+    )
     if output.fault.startswith("Tactic `decide` proved"):  # that its checker answers false
         return LeanResult(shown, "the certificate does not prove this claim")
     report = _REPORT.fullmatch(output.answers[0]) if len(output.answers) == 1 else None

@@ -1,6 +1,9 @@
 """The Lean statement of a claim, made from the claim and `theory` alone. No certificate enters it."""
 
+from collections.abc import Iterable
+
 from stepcert_proofs.language.expressions import Expr, parts, symbol
+from stepcert_proofs.language.lemma.statement import Lemma
 from stepcert_proofs.language.statement import ETA, Statement
 from stepcert_proofs.rendering.lean.sources import template
 from stepcert_proofs.rendering.lean.syntax import Mathematics, identifier, mathematics
@@ -29,7 +32,7 @@ def has_batch(statement: Statement) -> bool:
     return statement.family == "sgd-contraction" and bool(statement.whole)
 
 
-def conditions(statement: Statement) -> dict[str, Expr]:
+def conditions(statement: Statement | Lemma) -> dict[str, Expr]:
     """The hypotheses on the parameters, by their names in Lean."""
     named = {"domain": statement.domain, "given": statement.given, "when": statement.when}
     return {name: condition for name, condition in named.items() if condition.args}
@@ -37,23 +40,16 @@ def conditions(statement: Statement) -> dict[str, Expr]:
 
 def state(statement: Statement, mark: str = "") -> str:
     """The pattern that names the state vectors."""
-    return _tuple([identifier(name) + mark for name in statement.update])
+    return tupled([identifier(name) + mark for name in statement.update])
 
 
-def _tuple(items: list[str]) -> str:
+def tupled(items: list[str]) -> str:
     return f"({', '.join(items)})" if items[1:] else items[0]
 
 
-def parameters(statement: Statement) -> str:
+def parameters(statement: Statement | Lemma, written: Iterable[Expr]) -> str:
     lines = [f"({' '.join(map(identifier, statement.variables))} : K)"]
-    written = (
-        statement.hypotheses,
-        statement.rate,
-        statement.offset,
-        statement.distance,
-        *statement.update.values(),
-    )
-    if any(part.op == "sqrt" for part in parts(*written)):
+    if any(part.op == "sqrt" for part in parts(statement.hypotheses, *written)):
         lines.append("(sqrt : K → K) (root : IsSqrt sqrt)")
     lines += [f"({name} : {mathematics(condition)})" for name, condition in conditions(statement).items()]
     return "\n    ".join(lines)
@@ -77,7 +73,7 @@ def _sgd_contraction(statement: Statement) -> dict[str, str]:
         "space": " × ".join("V" * len(states)),
         "first": state(statement),
         "second": state(statement, "'"),
-        "update": _tuple([Mathematics(states)(rule) for rule in statement.update.values()]),
+        "update": tupled([Mathematics(states)(rule) for rule in statement.update.values()]),
         "distance": differences(statement.distance),
         "bound": _bound(statement, "rate"),
     }
@@ -108,8 +104,9 @@ def _q_contraction(statement: Statement) -> dict[str, str]:
 
 def hypotheses_and_conclusion(statement: Statement) -> tuple[str, str]:
     blanks = {"sgd-contraction": _sgd_contraction, "sgd-moment": _sgd_moment, "q-contraction": _q_contraction}
+    written = statement.rate, statement.offset, statement.distance, *statement.update.values()
     filled = template(
-        statement.family, parameters=parameters(statement), **blanks[statement.family](statement)
+        statement.family, parameters=parameters(statement, written), **blanks[statement.family](statement)
     )
     hypotheses, conclusion = filled.rstrip().split("\n\n")
     return hypotheses, conclusion

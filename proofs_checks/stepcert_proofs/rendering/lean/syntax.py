@@ -4,13 +4,13 @@ Of a claim, only operators, whole numbers and checked names are written, so it c
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from stepcert_proofs.language.expressions import COMPARISONS, ONE, Expr, is_scalar, names, number
 
 _PLAIN = re.compile(
-    r"(?![KV]$)([A-Za-z]|lr|lam|wd|alpha|beta|gamma|delta|eps|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|rho|sigma|tau"
+    r"(?![KV]$)([A-Za-z]|[u-z]s|lr|lam|wd|alpha|beta|gamma|delta|eps|epsilon|zeta|eta|theta|kappa|lambda|mu|nu|rho|sigma|tau"
     r"|phi|psi|omega)_?[0-9]*"
 )
 # An operator's sign, how tightly it binds, and what it asks of its left and right operands.
@@ -27,7 +27,8 @@ _INFIX = {
     "scale": ("⬝", 5, 6, 5),
     "^": ("^", 6, 8, 8),
 }
-_NEGATION, _CALL, _ATOM = 3, 7, 8
+_NEGATION, CALL, ATOM = 3, 7, 8
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _CONSTRUCTORS = {
     "<": "lt",
     "<=": "le",
@@ -51,6 +52,19 @@ def listed(items: Iterable[object]) -> str:
     return f"[{', '.join(map(str, items))}]"
 
 
+def numbered(name: str, number: int) -> str:
+    return name + str(number).translate(_SUBSCRIPTS)
+
+
+def conjoined(proofs: Sequence[str]) -> str:
+    return f"⟨{', '.join(proofs)}⟩" if proofs[1:] else proofs[0]
+
+
+def projections(proof: str, count: int) -> list[str]:
+    """The proof of each part of a conjunction."""
+    return [proof + ".2" * n + ".1" * (n < count - 1) for n in range(count)]
+
+
 def binary(expr: Expr) -> Expr:
     """The top of the tree as Lean has it: two operands, a − b for a + (−b), and only whole numbers."""
     if expr.op == "number" and expr.value.denominator > 1:
@@ -66,7 +80,7 @@ def binary(expr: Expr) -> Expr:
     return expr
 
 
-@dataclass(frozen=True)
+@dataclass
 class Mathematics:
     """Writes an expression. `vectors` and `scalars` give the text for the names that they hold."""
 
@@ -78,7 +92,7 @@ class Mathematics:
         return f"({written})" if tightness < binding else written
 
     def operand(self, expr: Expr) -> str:
-        return self(expr, _ATOM)
+        return self(expr, ATOM)
 
     def _is_vector(self, expr: Expr) -> bool:
         if expr.op in ("norm2", "dot") or is_scalar(expr, self.vectors):
@@ -97,18 +111,18 @@ class Mathematics:
             return f"{self(args[0], left)} {sign} {self(args[1], right)}", tightness
         match op:
             case "number":
-                return str(expr.value), _ATOM
+                return str(expr.value), ATOM
             case "symbol":
                 return self.vectors.get(expr.name) or self.scalars.get(expr.name) or identifier(
                     expr.name
-                ), _ATOM
+                ), ATOM
             case "neg":
-                return f"-{self(args[0], _CALL)}", _NEGATION
+                return f"-{self(args[0], CALL)}", _NEGATION
             case "dot":
-                return f"⟪{self._vector(args[0])}, {self(args[1])}⟫", _ATOM
+                return f"⟪{self._vector(args[0])}, {self(args[1])}⟫", ATOM
             case "norm2":
-                return f"norm2 {self._vector(args[0], _ATOM)}", _CALL
-        return " ".join([op, *map(self.operand, args)]), _CALL
+                return f"norm2 {self._vector(args[0], ATOM)}", CALL
+        return " ".join([op, *map(self.operand, args)]), CALL
 
     def _vector(self, expr: Expr, binding: int = 0) -> str:
         return self(expr, binding) if self._is_vector(expr) else f"({self(expr)} : V)"

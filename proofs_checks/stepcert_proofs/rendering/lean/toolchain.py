@@ -1,11 +1,13 @@
 """Finding Lean, running it, and compiling the library once."""
 
 import json
+import logging
 import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -27,7 +29,10 @@ _INSTALL = (
     f"`conda install -c conda-forge lean4={LEAN_VERSION}`, and put it on PATH or in {_SETTING}"
 )
 _MEGABYTES = 8192
+_REACHED = "stepcert reached "
 _compiling = Lock()
+
+progress = logging.getLogger("stepcert.lean")
 
 
 @dataclass(frozen=True)
@@ -46,23 +51,40 @@ def find_lean() -> Path:
     raise InputError(f"{cause}; {_INSTALL}")
 
 
+def _reported(errors: Iterable[str]) -> Iterator[str]:
+    """Lean holds back its standard output, so progress comes among the errors."""
+    for line in errors:
+        if line.startswith(_REACHED):
+            progress.info("  %s", line.removeprefix(_REACHED).strip())
+        else:
+            yield line
+
+
 def _run(
     lean: Path, *arguments: str, folder: Path, seconds: float | None
 ) -> subprocess.CompletedProcess[str]:
     try:
-        return subprocess.run(
+        process = subprocess.Popen(
             [lean, *arguments],
             cwd=folder,
             env=os.environ | {"LEAN_PATH": "."},
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
-            timeout=seconds,
-            check=False,
         )
     except OSError as error:
         raise InputError(f"cannot run {lean}: {error.strerror}; {_INSTALL}") from None
+
+    with process, ThreadPoolExecutor(2) as readers:
+        streams = process.stdout or (), _reported(process.stderr or ())
+        output, errors = (readers.submit("".join, stream) for stream in streams)
+        try:
+            process.wait(seconds)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(process.args, process.returncode, output.result(), errors.result())
 
 
 @contextmanager
@@ -90,10 +112,16 @@ def _elaborate(lean: Path, path: Path, source: str, seconds: float | None, *opti
     return Output(faults[0].strip().partition("\n")[0].strip() if faults else "", answers, saw_sorry)
 
 
-def _compile(lean: Path, source: str, version: str) -> bytes:
+def _compile(lean: Path, library: sources.Library, version: str) -> bytes:
+    progress.info("Lean is compiling stepcert's library, which takes about a minute. Later runs reuse it.")
+    source = "".join(
+        f'#eval IO.eprintln "{_REACHED}chapter {n} of {len(library)}: {name}"\n{sources.chapters([name])}\n'
+        for n, name in enumerate(library, start=1)
+    )
     with _scratch() as folder:
         target = folder / f"{LIBRARY}.olean"
-        output = _elaborate(lean, target.with_suffix(".lean"), source, None, "-o", target.name)
+        options = "-DstderrAsMessages=false", "-o", target.name
+        output = _elaborate(lean, target.with_suffix(".lean"), source, None, *options)
         if output.fault:
             raise InputError(f"Lean {version} cannot compile the library ({output.fault}); {_INSTALL}")
         return target.read_bytes()
@@ -105,31 +133,30 @@ def _cache_name(stem: str, compiled: bytes) -> str:
 
 
 @cache
-def _compiled_library(lean: Path) -> bytes:
+def _compiled_library(lean: Path, library: sources.Library) -> bytes:
     """From the user's cache, where it is filed under the exact Lean and the exact source."""
     with _scratch() as folder:  # elan picks a version by the folder, so ask where the checks will run
         banner = _run(lean, "--version", folder=folder, seconds=None).stdout
     if not (version := re.match(r"Lean \(version (4\.[^,)]+)", banner)):
         raise InputError(f"{lean} is not a working Lean 4; {_INSTALL}")
-    source = sources.library()
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stepcert"
-    stem = sha256((banner + source).encode()).hexdigest()[:32]
+    stem = sha256((banner + sources.chapters(library)).encode()).hexdigest()[:32]
     with suppress(OSError):
         for kept in home.glob(f"{stem}-*.olean"):
             if kept.name == _cache_name(stem, compiled := kept.read_bytes()):
                 return compiled
-    compiled = _compile(lean, source, version[1])
+    compiled = _compile(lean, library, version[1])
     with suppress(OSError):  # with nowhere to keep it, each process compiles it anew
         home.mkdir(parents=True, exist_ok=True)
         write_whole(home / _cache_name(stem, compiled), compiled)
     return compiled
 
 
-def run_lean(source: str, seconds: float) -> Output:
+def run_lean(source: str, seconds: float, library: sources.Library) -> Output:
     """Check one file, which may import the library."""
     lean = find_lean()
     with _compiling:
-        compiled = _compiled_library(lean)
+        compiled = _compiled_library(lean, library)
     with _scratch() as folder:
         (folder / f"{LIBRARY}.olean").write_bytes(compiled)
         return _elaborate(lean, folder / "Claim.lean", source, seconds)

@@ -45,6 +45,11 @@ theorem sum_scale (n) (a : K) (f : Nat → K) : sum n (fun i => a * f i) = a * s
 theorem sum_const (n) (a : K) : sum n (fun _ => a) = n * a := by
   induction n <;> simp only [sum, Semiring.natCast_succ, Semiring.natCast_zero, *] <;> grind
 
+theorem sum_last (n) (f : Nat → K) : sum (n + 1) f = sum n f + f n := by
+  induction n generalizing f with
+  | zero => simp only [sum]; grind
+  | succ n ih => rw [sum, ih, sum]; grind
+
 theorem sum_mono {n} {f g : Nat → K} (h : ∀ i < n, f i ≤ g i) : sum n f ≤ sum n g := by
   induction n generalizing f g with
   | zero => exact le_refl _
@@ -99,13 +104,9 @@ theorem unroll {law : Law K Ω} {step : Ω → State → State} {size : State �
   induction t generalizing u with
   | zero => simp only [Law.draws, run, List.foldl, sum]; grind
   | succ t ih =>
-    have last : ∀ n (f : Nat → K), sum (n + 1) f = sum n f + f n := by
-      intro n; induction n with
-      | zero => simp only [sum]; grind
-      | succ n ih => intro f; rw [sum, ih, sum]; grind
     refine le_trans (law.mono fun ξ => ih (step ξ u)) ?_
     have := mul_le_mul_of_nonneg_left (h u) (pow_nonneg h0 t)
-    rw [law.add, law.scale, law.const, last, Semiring.pow_succ]
+    rw [law.add, law.scale, law.const, sum_last, Semiring.pow_succ]
     grind
 
 /-- The bound on two runs that share their draws: for one step, and for t steps. -/

@@ -160,13 +160,13 @@ theorem Step.sound {step : Step} {next} (h : case.Holds values) (applied : step.
   case lemma => obtain ⟨_, shown, rfl⟩ := applied; exact h.assuming (Proof.sound shown h.facts)
   case invert factors =>
     obtain ⟨ratio, rfl⟩ := applied
-    have positive : ∀ p ∈ factors.filterMap (·.positive case.facts), 0 < p.denote values := fun _ member =>
+    have each : ∀ p ∈ factors.filterMap (·.positive case.facts), p.denote values ≠ 0 := fun _ member =>
       have ⟨_, _, shown⟩ := List.mem_filterMap.1 member
-      Proof.positive_sound shown h.facts
-    refine h.settling ⟨positive, ?_⟩
-    have nonzero := Preorder.ne_of_gt (product_positive positive)
+      Preorder.ne_of_gt (Proof.positive_sound shown h.facts)
+    refine h.settling ⟨each, ?_⟩
+    have nonzero := product_nonzero each
     simp only [Term.isRatio_sound h.settled ratio, Term.value] at nonzero ⊢
-    clear positive ratio; grind
+    clear each ratio; grind
   case choose =>
     obtain ⟨_, side, _, found, ahead, rfl⟩ := applied
     exact h.settling (Term.branch_sound side (h.shows ahead) ▸ Term.fraction_sound h.settled found)

@@ -3,6 +3,8 @@
 /-- An ordered field, such as the real numbers. -/
 class OrderedField (K : Type) extends Field K, LE K, LT K, IsLinearOrder K, LawfulOrderLT K, OrderedRing K
 
+instance : OrderedField Rat := {}
+
 variable {K Ω State : Type} [OrderedField K]
 
 open Classical in instance : Min K := ⟨fun a b => if a ≤ b then a else b⟩

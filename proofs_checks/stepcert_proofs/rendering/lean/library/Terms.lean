@@ -29,13 +29,13 @@ def Term.value (values : Values K) : Term → K
   | min a b => Min.min (a.value values) (b.value values)
   | max a b => Max.max (a.value values) (b.value values)
 
-/-- The denominator is kept in positive factors, so that a sum needs only their least common multiple. -/
+/-- The denominator is kept in factors, so that a sum needs only their least common multiple. -/
 structure Fraction where
   top : Poly
   bottom : List Poly
 
 structure Fraction.Is (values : Values K) (f : Fraction) (x : K) : Prop where
-  positive : ∀ p ∈ f.bottom, 0 < p.denote values
+  nonzero : ∀ p ∈ f.bottom, p.denote values ≠ 0
   equal : f.top.denote values = x * (product f.bottom).denote values
 
 theorem denote_product_nil : (product []).denote values = 1 := Ring.intCast_one
@@ -46,13 +46,13 @@ theorem denote_product_append (a b : List Poly) :
   | nil => rw [denote_product_nil, Semiring.one_mul]; rfl
   | cons p a ih => simp [product, ih, Semiring.mul_assoc]
 
-theorem product_positive {factors : List Poly} (h : ∀ p ∈ factors, 0 < p.denote values) :
-    0 < (product factors).denote values := by
+theorem product_nonzero {factors : List Poly} (h : ∀ p ∈ factors, p.denote values ≠ 0) :
+    (product factors).denote values ≠ 0 := by
   induction factors with
-  | nil => exact denote_product_nil (values := values) ▸ OrderedRing.zero_lt_one
+  | nil => exact denote_product_nil (values := values) ▸ Field.zero_ne_one.symm
   | cons p others ih =>
     have ⟨first, more⟩ := List.forall_mem_cons.1 h
-    exact denote_times (values := values) .. ▸ mul_pos first (ih more)
+    exact denote_times (values := values) .. ▸ fun zero => (Field.of_mul_eq_zero zero).elim first (ih more)
 
 /-- The factors that only the first list has, and those that only the second has. -/
 def unshared : List Poly → List Poly → List Poly × List Poly
@@ -93,10 +93,10 @@ theorem Is.whole {p : Poly} (h : p.denote values = x) : Is values ⟨p, []⟩ x 
   ⟨nofun, by rw [denote_product_nil, Semiring.mul_one, h]⟩
 
 theorem Is.neg (h : f.Is values x) : f.neg.Is values (-x) :=
-  ⟨h.positive, by simp [Fraction.neg, h.equal, Ring.neg_mul]⟩
+  ⟨h.nonzero, by simp [Fraction.neg, h.equal, Ring.neg_mul]⟩
 
 theorem Is.mul (hf : f.Is values x) (hg : g.Is values y) : (f.mul g).Is values (x * y) :=
-  ⟨List.forall_mem_append.2 ⟨hf.positive, hg.positive⟩, by
+  ⟨List.forall_mem_append.2 ⟨hf.nonzero, hg.nonzero⟩, by
     simp only [Fraction.mul, denote_times, denote_product_append, hf.equal, hg.equal]; grind⟩
 
 theorem Is.timesIfKnown {other result} (hf : f.Is values x) (hg : ∀ {g}, other = some g → g.Is values y)
@@ -106,12 +106,12 @@ theorem Is.timesIfKnown {other result} (hf : f.Is values x) (hg : ∀ {g}, other
   next zero =>
     cases h
     have := hf.equal
-    exact ⟨hf.positive, by rw [cast (Poly.beq'_eq ..) zero, denote_num, Ring.intCast_zero] at this ⊢; clear hg; grind⟩
+    exact ⟨hf.nonzero, by rw [cast (Poly.beq'_eq ..) zero, denote_num, Ring.intCast_zero] at this ⊢; clear hg; grind⟩
   next => obtain ⟨_, found, rfl⟩ := Option.map_eq_some_iff.1 h; exact hf.mul (hg found)
 
 theorem Is.add (hf : f.Is values x) (hg : g.Is values y) : (f.add g).Is values (x + y) :=
   have ⟨within, common⟩ := unshared_sound (values := values) f.bottom g.bottom
-  ⟨List.forall_mem_append.2 ⟨hf.positive, fun p h => hg.positive p (within h)⟩, by
+  ⟨List.forall_mem_append.2 ⟨hf.nonzero, fun p h => hg.nonzero p (within h)⟩, by
     simp [Fraction.add, denote_product_append, hf.equal, hg.equal]; grind⟩
 
 theorem Is.pow (h : f.Is values x) : ∀ k : Nat, (f.pow k).Is values (x ^ k)
@@ -166,10 +166,10 @@ theorem Term.isRatio_sound {settled : Settled} (given : settled.Holds values) {t
     (h : t.isRatio settled top bottom = true) : top.denote values = t.value values * bottom.denote values := by
   simp only [isRatio, Option.any_eq_true, Poly.beq'_eq] at h
   have ⟨f, found, same⟩ := h
-  have ⟨positive, equal⟩ := fraction_sound given found
-  have nonzero := Preorder.ne_of_gt (product_positive positive)
+  have ⟨factors, equal⟩ := fraction_sound given found
+  have nonzero := product_nonzero factors
   have same := congrArg (Poly.denote values) same
   simp only [denote_times, equal] at same
-  clear h found positive equal; grind
+  clear h found factors equal; grind
 
 end Terms
