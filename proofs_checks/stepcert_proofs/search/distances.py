@@ -91,7 +91,7 @@ class Distances:
             while len(samples) <= _MOST_SAMPLES:
                 try:
                     for solved in islice(
-                        assigner.jointly(breadth) if breadth else assigner.solutions(1, central=True), 2
+                        assigner.by("joint", breadth) if breadth else assigner.by("central", 1), 2
                     ):
                         values = (value.get(0) for value in solved.values.values())
                         yield text(

@@ -4,16 +4,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
+from typing import Literal
 
 import numpy as np
 
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.lemma.coefficients import Coefficient
+from stepcert_proofs.search.lemma.faces import on_its_face
 from stepcert_proofs.search.lemma.guessing import Bounds, Guesser
 from stepcert_proofs.search.lemma.joint import Joint
 from stepcert_proofs.search.lemma.program import Balanced, Program
 from stepcert_proofs.search.lemma.system import System
 from stepcert_proofs.search.lemma.units import Units
+
+# Fix each unknown to the simplest value in its range, or in the middle of it; all of them at once; or first
+# solve the equations that tightness forces.
+type Manner = Literal["simplest", "central", "joint", "face"]
 
 _FOR_SUMS = 30
 _TIGHT = 2e-3  # a range of this relative width is one value
@@ -87,13 +93,25 @@ class Assigner:
         self.root = settled and Node(settled, deadline)
         self.wanted = wanted
 
-    def solutions(self, budget: int, central: bool) -> Iterator[System]:
-        """`central` keeps to the middle of each range, which suits claims with room to spare."""
-        return self._below(self.root, budget, central) if self.root else iter(())
+    def by(self, manner: Manner, budget: int) -> Iterator[System]:
+        """For a joint try, the budget is the number of products for each unknown."""
+        if manner == "joint" and self.root and self.root.system.free:
+            return self._jointly(self.root, budget)
+        start = self._face if manner == "face" else self.root
+        return self._below(start, budget, manner == "central") if start else iter(())
 
-    def jointly(self, breadth: int) -> Iterator[System]:
-        if not (root := self.root) or not (free := root.system.free):
-            return self.solutions(0, central=False)
+    @cached_property
+    def _face(self) -> Node | None:
+        root = self.root
+        system = (
+            on_its_face(root.system, root.program, self._guesser(root.system))
+            if root and root.system.free
+            else None
+        )
+        return Node(system, self.deadline) if system else None
+
+    def _jointly(self, root: Node, breadth: int) -> Iterator[System]:
+        free = root.system.free
         joint = Joint([root.program(sample) for sample in self.samples], list(self.samples), self.deadline)
         values = joint.values([self.units.of_unknown(k) for k in free], self._guesser(root.system), breadth)
         system = root.system

@@ -1,6 +1,6 @@
 """Semidefinite programs at one sample of the parameters, solved by Clarabel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -15,6 +15,7 @@ from stepcert_proofs.search.lemma.region import Floats
 
 FEASIBLE = 2e-7  # the most that a balanced program may have to be relaxed by
 RELAXED = 1e-9
+_NULL = 1e-6  # an eigenvalue of a balanced block
 _LARGEST = 1e5  # of a balanced unknown
 _USABLE = (clarabel.SolverStatus.Solved, clarabel.SolverStatus.AlmostSolved)
 _STALLED = (
@@ -132,6 +133,7 @@ class Program:
         self.deadline, self.units = deadline, problem.units[sample, unknowns]
         equations = forms.equations[sample, columns]
         equations = equations[:, equations.any(axis=0)]
+        self.factors = [rows[sample] for rows in problem.rows]
         self.kept = [_independent(block[sample, columns]) for block in forms.blocks]
         self.blocks = [
             b[sample][np.ix_(columns, kept, kept)]
@@ -169,6 +171,20 @@ class Program:
 
     def is_feasible(self) -> bool:
         return self.least_relaxation(np.where(self.signed, 1e-10, 0.0))[0] < FEASIBLE
+
+    def null_spaces(self) -> Iterator[tuple[Floats, Floats]]:
+        """For each block, what it sends to 0 in the middle of the feasible set; and its rows' factors."""
+        point, blocks = (
+            np.append(1, self.least_relaxation(np.zeros(len(self.units)), -1e-3)[1]),
+            iter(self.blocks),
+        )
+        for kept, factors in zip(self.kept, self.factors, strict=True):
+            sizes, vectors = np.linalg.eigh(
+                np.tensordot(point, next(blocks), 1) if len(kept) else np.zeros((0, 0))
+            )
+            space = np.zeros((len(factors), int((sizes < _NULL).sum())))
+            space[kept] = vectors[:, sizes < _NULL]
+            yield space, factors
 
     def holds_at(self, values: Floats) -> bool:
         """Whether each block is definite there, on the coordinates that matter."""

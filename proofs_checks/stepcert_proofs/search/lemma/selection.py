@@ -130,29 +130,34 @@ class Selector:
         return [column for column in self.columns if column.candidate.premise.name not in implied]
 
     def selected(self, samples: list[int], least_rank: int = 0) -> list[Column]:
-        """A sample that makes a choice hard is moved to the front, where later tests meet it first."""
+        """Above the rank 0, tight facts are preferred, since their multipliers are often the simpler ones.
+
+        A sample that makes a choice hard is moved to the front, where later tests meet it first.
+        """
         for rank in range(least_rank, TOP_RANK + 1):
             columns = self.of_rank(rank)
             if rank < TOP_RANK and len(columns) == len(self.of_rank(rank + 1)):
                 continue
             problem, order = self.problem(columns, samples), list(range(len(samples)))
-            chosen = self._covering(problem, columns, order)
+            ranks = np.array([column.candidate.rank for column in columns], dtype=float)
+            prices = 1 + (TOP_RANK - ranks if least_rank else ranks)
+            chosen = self._covering(problem, prices, order)
             if chosen is not None:
-                chosen = self._pruned(problem, columns, chosen, order)
+                chosen = self._pruned(problem, prices, chosen, order)
             samples[:] = [samples[n] for n in order]
             if chosen is not None:
                 return [columns[k] for k in chosen]
         raise InfeasibleError(samples[0])
 
-    def _covering(self, problem: Balanced, columns: list[Column], order: list[int]) -> list[int] | None:
+    def _covering(self, problem: Balanced, listed: Floats, order: list[int]) -> list[int] | None:
         chosen: list[int] = []
         kept = len(self.unknowns)
-        everything, ranks = range(len(columns)), np.array([column.candidate.rank for column in columns])
+        everything = range(len(listed))
         for n, sample in enumerate(list(order)):
             if n and self.program(problem, sample, chosen).is_feasible():
                 continue
             order.insert(0, order.pop(order.index(sample)))
-            program, prices = self.program(problem, sample, everything), 1.0 + ranks
+            program, prices = self.program(problem, sample, everything), listed.copy()
             prices[chosen] = 0.02
             for price in (_PRICE, _PRICE * 1e-4):
                 relaxation, found = program.least_relaxation(price * np.append(np.zeros(kept), prices))
@@ -174,10 +179,8 @@ class Selector:
             order.insert(0, order.pop(order.index(failing)))
         return failing is not None
 
-    def _pruned(
-        self, problem: Balanced, columns: list[Column], chosen: list[int], order: list[int]
-    ) -> list[int]:
-        for k in sorted(chosen, key=lambda k: (-columns[k].candidate.rank, -k)):
+    def _pruned(self, problem: Balanced, prices: Floats, chosen: list[int], order: list[int]) -> list[int]:
+        for k in sorted(chosen, key=lambda k: (-prices[k], -k)):
             fewer = [other for other in chosen if other != k]
             chosen = chosen if self._fails(problem, fewer, order) else fewer
         return chosen

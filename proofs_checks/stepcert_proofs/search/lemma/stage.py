@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.lemma.atoms import Vector
@@ -15,7 +15,7 @@ from stepcert_proofs.search.lemma.facts import TOP_RANK, Candidate, bounds_a_squ
 from stepcert_proofs.search.lemma.goals import Column, Goals
 from stepcert_proofs.search.lemma.gram import Gram
 from stepcert_proofs.search.lemma.identities import identity_for
-from stepcert_proofs.search.lemma.multipliers import Assigner, NewSampleError, Node
+from stepcert_proofs.search.lemma.multipliers import Assigner, Manner, NewSampleError, Node
 from stepcert_proofs.search.lemma.naming import Namer
 from stepcert_proofs.search.lemma.region import Region
 from stepcert_proofs.search.lemma.rounding import rounded
@@ -28,7 +28,7 @@ _MOST_SAMPLES = 36
 
 class _Try(NamedTuple):
     rank: int  # the least rank of the facts to choose from
-    manner: Literal["simplest", "central", "joint"]
+    manner: Manner
     budget: int  # of second guesses; for a joint try, of products for each unknown
 
 
@@ -38,8 +38,8 @@ def _tries(text: str) -> list[_Try]:
 
 # By effort. A potential with no room to spare would force long coefficients on all that follows it.
 _FOR_LEMMAS = (
-    _tries("0 simplest 1, 0 joint 5"),
-    _tries("0 central 1, 0 simplest 2, 1 simplest 1, 2 simplest 1, 0 joint 12, 2 joint 12"),
+    _tries("0 simplest 0, 0 face 1, 0 simplest 1, 1 face 0, 0 joint 5"),
+    _tries("0 central 1, 0 simplest 2, 2 face 1, 1 simplest 1, 2 simplest 1, 0 joint 12, 2 joint 12"),
     _tries("0 simplest 4, 0 central 3, 1 simplest 2, 2 simplest 2, 1 central 2, 2 central 2, 1 joint 25"),
 )
 _FOR_POTENTIALS = (
@@ -132,11 +132,7 @@ class Stage:
                 try:
                     if len(self.region) == 1 and assigner.root and (point := rounded(assigner.root)):
                         yield from self._new(columns, point)
-                    found = (
-                        assigner.jointly(budget)
-                        if manner == "joint"
-                        else assigner.solutions(budget, manner == "central")
-                    )
+                    found = assigner.by(manner, budget)
                     for system in islice(found, 2 + 2 * effort):
                         yield from self._new(columns, system)
                         if len(self.samples) > size:

@@ -54,7 +54,8 @@ class Units:
             first, *others = np.array(poly.monoms(), dtype=float)
             yield from ((other - first, []) for other in others)
 
-    def of_unknown(self, unknown: int) -> Floats:
+    def of_unknown(self, unknown: int | tuple[int, int]) -> Floats:
+        """Of an unknown, or of a row of a block."""
         known = unknown in self._columns
         return self._scalings[self._columns[unknown]] if known else np.zeros(self._scalings.shape[1])
 
