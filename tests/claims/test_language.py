@@ -152,6 +152,7 @@ BAD_CLAIMS = [
     ({"distance": "x"}, "norm2"),
     ({"parameters": "a a"}, "named twice"),
     ({"parameters": "min"}, "cannot name"),
+    ({"parameters": "θs"}, "θ_star"),
     ({"hints": ["m"] * 51}, "more than 50 hints"),
     ({"name": "two\nlines"}, "control characters"),
     ({"asume": "convex-samples"}, "did you mean assume"),

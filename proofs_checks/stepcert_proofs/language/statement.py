@@ -99,7 +99,9 @@ def checked_names(what: str, written: Iterable[str], most: int) -> list[str]:
     found: list[str] = []
     for name in written:
         if not NAME.fullmatch(name) or name.lower() in (*FUNCTIONS, *KEYWORDS) or len(name) > 40:
-            raise InputError(f"{name!r} cannot name one of the {what}; use a short word such as lam or beta1")
+            raise InputError(
+                f"{name!r} cannot name one of the {what}; use a short word such as lam, beta1 or θ_star"
+            )
         if spelt_out(name) in found:
             raise InputError(f"{name} is named twice among the {what}; keep one")
         found.append(spelt_out(name))
