@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from stepcert.cli.options import JsonFlag, Seed
+from stepcert.cli.options import DecimalMark, Header, JsonFlag, Seed, Sheet
 from stepcert.cli.output import ExitCode, print_json
 from stepcert_numerics.saving import require_writable_plot, save_figure
 from stepcert_theory.errors import InputError
@@ -28,6 +28,9 @@ def covariance(
     ] = None,
     ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave it out; repeatable.")] = None,
     weights: Annotated[str | None, Option(metavar="COLUMN", help="The table's row weights.")] = None,
+    header: Header = None,
+    decimal: DecimalMark = None,
+    sheet: Sheet = None,
     loss: Annotated[
         str | None,
         Option(metavar="NAME", help="The table's loss: squared (the default), logistic or poisson."),
@@ -79,6 +82,9 @@ def covariance(
             loss=loss,
             ridge=ridge,
             sampling=sampling,
+            header=header,
+            decimal=decimal,
+            sheet=sheet,
         )
     chosen = {}
     if eta is None and steps is not None and sa.limit.step > 0:

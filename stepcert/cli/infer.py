@@ -7,14 +7,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from stepcert.cli.options import JsonFlag
+from stepcert.cli.options import DecimalMark, Header, JsonFlag, Sheet
 from stepcert.cli.output import ExitCode, print_json
 from stepcert_numerics.saving import require_writable_plot, save_figure
-
-# How to read a table, where it could be read in two ways.
-Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the first row holds names.")]
-DecimalMark = Annotated[str | None, Option(metavar="MARK", help="The decimal mark: a point or a comma.")]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook to read.")]
 
 
 def infer(

@@ -27,3 +27,8 @@ LeanFlag = Annotated[
 ]
 Seed = Annotated[int, Option(metavar="S", help="The seed of the simulations.")]
 TimeLimit = Annotated[float, Option(metavar="SECONDS", help="For each proof; past that it is undecided.")]
+
+# How to read a table, where it could be read in two ways.
+Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the first row holds names.")]
+DecimalMark = Annotated[str | None, Option(metavar="MARK", help="The decimal mark: a point or a comma.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook to read.")]

@@ -44,7 +44,7 @@ def is_grouped(cell: str, mark: str) -> bool:
 def _refuse_mark(cell: str, mark: str) -> NoReturn:
     raise InputError(
         f"in {cell!r} the {mark} may mark decimals or thousands; save the file with decimal points and no "
-        "thousands marks, or tell infer the decimal mark with --decimal"
+        "thousands marks, or give the decimal mark with --decimal"
     )
 
 
@@ -77,8 +77,8 @@ def doubt_first_row(columns: list[list[str]], mark: str, line: int) -> list[str]
     ):
         raise InputError(
             f"line {line} ({row}) is unlike the rows below it, and may be a header; "
-            "name the columns in words, or tell infer which it is with --header or --no-header"
+            "name the columns in words, or say which it is with --header or --no-header"
         )
     if is_short and sum(lacking) >= 4:
-        return [f"Line {line} ({row}) was read as data. If it is a header, give infer --header."]
+        return [f"Line {line} ({row}) was read as data. If it is a header, give --header."]
     return []

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stepcert.reading.columns import find_column
+from stepcert.reading.columns import Form, find_column
 from stepcert.reading.documents import read_toml
 from stepcert.reading.npz import read_npz
 from stepcert.reading.tables import open_table
@@ -47,26 +47,30 @@ def read_model(
     loss: str | None = None,
     ridge: float | str | None = None,
     sampling: str | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
 ) -> LinearSA:
     """The model in a `.toml` or `.npz` file. Any other file, or "-", is a table for SGD.
 
     In a table, `target` names the response and `weights` a column of row weights. The features are
     `columns`, or else all other columns but those in `ignore`. `loss` and `ridge` are as in
-    `LinearSA.from_table`, and `sampling` as in `from_td`; they override a file's keys.
+    `LinearSA.from_table`, and `sampling` as in `from_td`; they override a file's keys. `header`,
+    `decimal` and `sheet` say how to read a table that could be read in two ways.
     """
     given = {"loss": loss, "ridge": ridge, "sampling": sampling}
     options = {key: value for key, value in given.items() if value is not None}
-    suffix = Path(source).suffix.lower()
+    suffix, form = Path(source).suffix.lower(), Form(header, decimal, sheet)
     if suffix not in (".toml", ".npz"):
         if target is None:
-            raise _no_target(source)
+            raise _no_target(source, form)
         columns, ignore = ([names] if isinstance(names, str) else list(names) for names in (columns, ignore))
         if sampling is not None:
             raise InputError(
                 "the rows of a table are drawn independently; leave out --sampling, which is for TD"
             )
-        return _from_table(source, target, intercept, columns, ignore, weights, options)
-    if target or intercept or columns or ignore or weights:
+        return _from_table(source, form, target, intercept, columns, ignore, weights, options)
+    if target or intercept or columns or ignore or weights or form != Form():
         raise InputError(f"{source} is a whole model; leave out --target and the other options for tables")
     with located(source):
         return _from_entries(
@@ -74,8 +78,8 @@ def read_model(
         )
 
 
-def _no_target(source: str | PathLike[str]) -> InputError:
-    with open_table(source) as table:
+def _no_target(source: str | PathLike[str], form: Form) -> InputError:
+    with open_table(source, form=form) as table:
         names = listed(table.names, 30)
     return InputError(f"{source} is a table, so name the column to predict with --target; it has {names}")
 
@@ -120,6 +124,7 @@ def _from_entries(entries: dict[str, Any], options: dict[str, Any]) -> LinearSA:
 
 def _from_table(
     source: str | PathLike[str],
+    form: Form,
     target: str,
     intercept: bool,
     columns: Sequence[str],
@@ -132,7 +137,7 @@ def _from_table(
         raise InputError(
             f"{both.pop()!r} is the target or the weights, so no feature; take it out of --column or --ignore"
         )
-    with open_table(source, [*special, *columns] if columns else None, ignore) as table:
+    with open_table(source, [*special, *columns] if columns else None, ignore, form=form) as table:
         every = [*table.names, *table.text_columns]
         taken = [find_column(every, name) for name in special]
         if table.text_columns:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -187,3 +188,26 @@ def test_row_numbers_are_no_feature(cli, document, file):
 def test_a_mistake_in_the_options_gives_json_too(cli):
     run = cli("covariance", "model.toml", "--steps", "many", "--json")
     assert run.exit_code == 2 and "--steps" in json.loads(run.stdout)["error"]
+
+
+def test_a_table_that_could_be_read_in_two_ways_is_read_as_told(cli, document, file):
+    path = file("marks.csv", "a;y\n1,500;3\n2,250;4\n")
+    assert "--decimal" in cli("covariance", path, "--target", "y").output
+    for mark, a in ((",", [1.5, 2.25]), (".", [1500, 2250])):
+        found = document(path, "--target", "y", "--decimal", mark)
+        assert_allclose(found["theta_star"], np.dot(a, [3, 4]) / np.dot(a, a))
+
+    path = file("numbered.csv", "7,8\n1,2\n2,4\n")
+    assert_allclose(document(path, "--target", "8", "--header")["theta_star"], 2)
+    assert_allclose(document(path, "--target", "x2", "--no-header")["theta_star"], 66 / 54)
+    assert "it has 7, 8" in cli("covariance", path, "--header").output
+    assert "options for tables" in cli("covariance", JORDAN, "--no-header").output
+
+
+def test_a_sheet_can_be_chosen(document, tmp_path):
+    path, a = tmp_path / "fits.xlsx", np.array([3, 1, 4, 1, 5, 9])
+    with pd.ExcelWriter(path) as book:
+        for name, slope in (("first", 2), ("second", -3)):
+            pd.DataFrame({"a": a, "y": slope * a}).to_excel(book, sheet_name=name, index=False)
+    assert_allclose(document(path, "--target", "y")["theta_star"], 2)
+    assert_allclose(document(path, "--target", "y", "--sheet", "second")["theta_star"], -3)
