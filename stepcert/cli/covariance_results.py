@@ -90,6 +90,11 @@ def _figures(model: LinearSA, request: Request) -> Document:
     if request.steps is not None:
         average = model.average(eta, request.steps, request.start)
         document["average"] = vars(average) | {"mean_squared_error": average.mean_squared_error}
+        if measured := model.measured_error(eta, request.steps, request.start):
+            document["average"]["measured"] = vars(measured) | {
+                "value": measured.value if measured.value < np.inf else None,
+                "contradicts": measured.contradicts(average.mean_squared_error),
+            }
     if request.replications is not None:
         runs = vars(model.simulate(eta, replications=request.replications, seed=request.seed))
         document["simulation"] = {key: getattr(value, "__dict__", value) for key, value in runs.items()}

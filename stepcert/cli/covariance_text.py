@@ -75,6 +75,9 @@ def _stability(document: Document) -> Iterator[str]:
         if "best_step" in document:
             verdict = f"is best for the average of {document['average']['n']:,} steps"
             verdict += "" if document["sampling"] else " under the worse sampling"
+            if document.get("local"):
+                is_checked = "measured" in document["average"]
+                verdict += " within that limit" if is_checked else " of the linearised SGD"
             verdict += " among those too short for one row to overshoot" * (document["loss"] == "poisson")
         yield f"η = {eta:.10g} {verdict}, at {100 * eta / limit:.4g}% of the limit."
 
@@ -134,11 +137,7 @@ def _solution(document: Document, names: Sequence[str], exact: Document) -> Iter
     for lag, matrix in document.get("lag_covariances", {}).items():
         yield from _matrix(f"Covariance at lag {lag}", names, matrix)
     if average := document.get("average"):
-        title = (
-            f"The average of {average['n']:,} steps (mean squared error {average['mean_squared_error']:.6g})"
-        )
-        deviations = np.sqrt(abs(average["covariance"].diagonal()))
-        yield from _table(title, names, {"bias": average["bias"], "standard deviation": deviations})
+        yield from _average(average, names, bool(document.get("local")))
     if runs := document.get("simulation"):
         shown = {"stationary_mean": "Stationary mean"} if _is_biased(document) else {}
         for key, title in (
@@ -154,6 +153,35 @@ def _solution(document: Document, names: Sequence[str], exact: Document) -> Iter
                 "\nTowards the limit, rare long excursions may carry the variance. Runs that miss them fall\n"
                 "short of the theory, and their standard errors are too small."
             )
+
+
+def _average(average: Document, names: Sequence[str], is_local: bool) -> Iterator[str]:
+    title, runs = f"The average of {average['n']:,} steps", average.get("measured")
+    if runs and runs["contradicts"]:
+        yield f"\n{title}"
+        yield from wrap(
+            f"{_measured(runs)} The linearised SGD's error of {average['mean_squared_error']:.3g} does not "
+            "hold, and the other figures at this step may be far off too. Centring and scaling the columns, "
+            "or a start nearer θ*, may help.",
+            _WIDTH,
+        )
+        return
+    title += f"{', linearised' * is_local} (mean squared error {average['mean_squared_error']:.6g})"
+    deviations = np.sqrt(abs(average["covariance"].diagonal()))
+    yield from _table(title, names, {"bias": average["bias"], "standard deviation": deviations})
+    if is_local:
+        yield (
+            _measured(runs)
+            if runs
+            else "This is too many steps for a quick check by runs on the loss itself."
+        )
+
+
+def _measured(runs: Document) -> str:
+    opening = f"In {runs['replications']} runs on the loss itself, from the same start,"
+    if runs["value"] is None:
+        return f"{opening} at least one overflowed."
+    return f"{opening} the mean squared error is {runs['value']:.3g} ± {runs['standard_error']:.2g}."
 
 
 def _matrix(title: str, names: Sequence[str], matrix: Any) -> Iterator[str]:

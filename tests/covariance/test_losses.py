@@ -83,6 +83,35 @@ def test_the_best_step_weighs_bias_against_variance(fair):
     assert errors[0] == min(errors)
 
 
+def test_runs_choose_the_step_where_they_contradict_the_linearised_error(fair):
+    data = sm.datasets.anes96.load_pandas().data
+    features = data[["selfLR", "age", "educ", "income"]]
+    raw, n = LinearSA.from_table(features, data["vote"], intercept=True, loss="logistic"), 200_000
+    linearised = 0.00188  # its first-order bias cancels the slow start, on paper only
+    promised, measured = raw.average(linearised, n).mean_squared_error, raw.measured_error(linearised, n)
+    assert measured.contradicts(promised) and measured.value > 10 * promised
+    assert raw.measured_error(raw.best_step(n), n).value < measured.value / 2
+    assert not fair.measured_error(0.01, 10**5).contradicts(fair.average(0.01, 10**5).mean_squared_error)
+
+
+def test_the_command_says_what_the_runs_found(cli, tmp_path):
+    def output(loss, y, *options):
+        np.savetxt(tmp_path / "t.csv", y, header="y", comments="")
+        command = "covariance", tmp_path / "t.csv", "--target", "y", "--intercept", "--loss", loss
+        return " ".join(cli(*command, *options).stdout.split())
+
+    labels, counts = TARGETS["logistic"], [*[0, 2] * 499, 1, 2000]
+    near = output("logistic", labels, "--steps", 1000)
+    assert "32 runs on the loss itself" in near and "does not hold" not in near
+    assert "does not hold" in output("logistic", labels, "--steps", 100, "--eta", 0.1, "--start", 30)
+    long = output("logistic", labels, "--steps", 10**9)
+    assert "of the linearised SGD" in long and "too many steps" in long
+    assert "overflowed" in output("poisson", counts, "--steps", 1000, "--eta", 0.5)
+    found = json.loads(output("poisson", counts, "--steps", 1000, "--eta", 0.5, "--json"))
+    assert found["average"]["measured"]["value"] is None
+    assert "runs on the loss" not in output("squared", counts, "--steps", 1000)
+
+
 def test_one_large_count_bounds_the_best_step():
     model = LinearSA.from_table(np.ones(1000), [*[0, 2] * 499, 1, 2000], loss="poisson")
     assert model.best_step(100) < 2 / 1990 < model.max_step() / 100

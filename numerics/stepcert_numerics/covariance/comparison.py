@@ -7,13 +7,14 @@ import numpy as np
 from stepcert_numerics.covariance import laws
 from stepcert_numerics.covariance.losses import PenalisedRows
 from stepcert_numerics.covariance.matrices import Array, after_steps, symmetric_part
-from stepcert_numerics.covariance.results import Estimate, Simulated
+from stepcert_numerics.covariance.results import Estimate, MeasuredError, Simulated
 from stepcert_numerics.covariance.transitions import Transitions
 from stepcert_theory.errors import InputError
 
 _USUAL_WORK, _MOST_WORK = 2e10, 4e11  # multiplications: a few seconds, and a minute or two
 _MOST_ENTRIES = 2**26
 _LOOKS = 32  # at the iterate, in each block
+_CHECKING_RUNS, _CHECKING_WORK = 32, 4e9  # under a second, since a search for a step repeats it
 
 
 def simulate_moments(
@@ -63,6 +64,20 @@ def simulate_moments(
         missed = 2 * block * products(batches[:, 1:], batches[:, :-1])
     moments = Lambda, block * products(batches, batches) + missed, mean + batches.mean(axis=1)
     return Simulated(replications, int(times[-1]), *map(Estimate.of, moments))
+
+
+def measure_error(law: laws.Law, eta: float, n: int, offset: Array) -> MeasuredError | None:
+    """From θ* + offset, or None if it would take too long. The rows drawn do not depend on the step."""
+    from stepcert_numerics.simulation import simulate
+
+    model, step_work = independent_model(law)
+    if _CHECKING_RUNS * n * step_work > _CHECKING_WORK:
+        return None
+    runs = simulate(model, eta, [n], _CHECKING_RUNS, start=law.theta_star + offset)
+    errors = Estimate.of(((runs.sums[:, -1] / n - law.theta_star) ** 2).sum(axis=1))
+    if not np.isfinite(errors.standard_error):
+        return MeasuredError(_CHECKING_RUNS, np.inf, 0.0)
+    return MeasuredError(_CHECKING_RUNS, float(errors.value), float(errors.standard_error))
 
 
 def independent_model(law: laws.Law) -> tuple[Any, int]:

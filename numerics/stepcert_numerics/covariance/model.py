@@ -13,12 +13,13 @@ from scipy.linalg import LinAlgWarning
 from stepcert_numerics.arrays import choice, fraction
 from stepcert_numerics.chains import SAMPLINGS
 from stepcert_numerics.covariance import building, inputs, losses
+from stepcert_numerics.covariance.comparison import measure_error
 from stepcert_numerics.covariance.contraction import Contraction
 from stepcert_numerics.covariance.dynamics import Dynamics
 from stepcert_numerics.covariance.exact import simple_fraction_near
 from stepcert_numerics.covariance.laws import Rows
 from stepcert_numerics.covariance.matrices import Array
-from stepcert_numerics.covariance.results import Average, Exact, Simulated, Stationary
+from stepcert_numerics.covariance.results import Average, Exact, MeasuredError, Simulated, Stationary
 from stepcert_numerics.covariance.sampling import Independent, Sampling
 from stepcert_numerics.covariance.stability import CONFIRMED_DIGITS, Limit, why_no_step_is_stable
 from stepcert_numerics.covariance.transitions import Transitions
@@ -301,10 +302,17 @@ class LinearSA:
         return self._figures().average(step, n, offset)
 
     @np.errstate(all="ignore")
+    def measured_error(self, eta: Step, n: int, start: Numbers = None) -> MeasuredError | None:
+        """A check on `average` by short runs on a curved loss. None for a linear model, or a large n."""
+        n, offset, step = checked_count("n", n, 1, _MOST_STEPS), self._offset(start), inputs.step_size(eta)
+        return measure_error(self.law, step, n, offset) if self.is_local else None
+
+    @np.errstate(all="ignore")
     def best_step(self, n: int, start: Numbers = None) -> float:
         """The step, to about 1%, at which `average(eta, n, start)` has the least mean squared error.
 
-        If the sampling is left open, it is the larger of the two errors that is made least.
+        If the sampling is left open, it is the larger of the two errors that is made least. Where
+        `measured_error` contradicts `average` at the step so found, the measured error is made least.
         """
         from stepcert_numerics.covariance.tuning import best_step
 
@@ -324,7 +332,17 @@ class LinearSA:
         def least_error(eta: float) -> float:
             return max(sampling.least_error(eta, n, offset) for sampling in self._samplings)
 
-        return best_step(error, least_error, min(self.limit.step, self.law.longest_advised_step))
+        def error_in_runs(eta: float) -> float:
+            runs = self.measured_error(eta, n, start)
+            assert runs is not None
+            return runs.value
+
+        longest = min(self.limit.step, self.law.longest_advised_step)
+        step = best_step(error, least_error, longest)
+        measured = self.measured_error(step, n, start)
+        if measured and measured.contradicts(error(step)):
+            return best_step(error_in_runs, least_error, longest)
+        return step
 
     def _offset(self, start: Numbers) -> Array:
         if start is None:

@@ -51,6 +51,20 @@ class Average:
         return float(self.bias @ self.bias + self.covariance.trace())
 
 
+@dataclass(frozen=True)
+class MeasuredError:
+    """The mean squared error of the average in simulated runs. It is infinite if one overflowed."""
+
+    replications: int
+    value: float
+    standard_error: float
+
+    def contradicts(self, predicted: float) -> bool:
+        """Whether the two differ by a factor of 1.5, after three standard errors are allowed."""
+        doubt = 3 * self.standard_error
+        return not (self.value - doubt) / 1.5 <= predicted <= 1.5 * (self.value + doubt)
+
+
 @dataclass(frozen=True, eq=False)
 class Estimate:
     value: Array
