@@ -16,6 +16,7 @@ from stepcert_proofs.rendering.lines import typeset
 from stepcert_proofs.results.verify import Result
 from stepcert_proofs.search.decide import NO_DECISION
 from stepcert_proofs.search.lemma.deciding import decide_lemma
+from stepcert_proofs.search.lemma.guarding import searching
 from stepcert_proofs.verdicts import Verdict
 
 
@@ -63,7 +64,7 @@ def verify_lemma(claim: LemmaClaim, time_limit: float) -> LemmaResult:
     """Whatever the search hands back, the kernel checks it against the claim that was asked."""
     deadline = Deadline(time_limit)
     try:
-        with deadline.watching():
+        with searching(deadline):
             found = decide_lemma(claim, deadline)
             if isinstance(found, LemmaCertificate):
                 check_lemma(certificate := replace(found, claim=claim))

@@ -16,6 +16,7 @@ from stepcert_proofs.rendering.lemma.refutations import told_lower_bound, told_r
 from stepcert_proofs.results.lemma import LemmaResult
 from stepcert_proofs.results.typesetting import Typeset, remarks, story, undecided
 from stepcert_proofs.search.decide import NO_DECISION
+from stepcert_proofs.search.lemma.guarding import searching
 from stepcert_proofs.search.lemma.rates import find_rate
 from stepcert_proofs.verdicts import Verdict
 
@@ -109,7 +110,7 @@ class ProvedRate(Typeset):
 def lemma_rate(claim: LemmaClaim, time_limit: float) -> ProvedRate:
     deadline = Deadline(time_limit)
     try:
-        with deadline.watching():
+        with searching(deadline):
             best = find_rate(claim, deadline)
         stated = best.certificate.claim
         asked = replace(claim, rate=stated.rate, contracts=False, shape=None, when=stated.when and claim.when)

@@ -21,6 +21,7 @@ from stepcert_proofs.results.lemma import LemmaResult
 from stepcert_proofs.results.typesetting import Typeset, remarks, story, undecided
 from stepcert_proofs.results.verify import Result
 from stepcert_proofs.search.decide import NO_DECISION
+from stepcert_proofs.search.lemma.guarding import searching
 from stepcert_proofs.search.lemma.limits import Limit, find_limit
 from stepcert_proofs.verdicts import Verdict
 
@@ -130,7 +131,7 @@ def lemma_steps(claim: LemmaClaim, time_limit: float) -> ProvedSteps:
     """Each sentence is worded from a certificate that the kernel has checked, or is called numerical."""
     deadline = Deadline(time_limit)
     try:
-        with deadline.watching():
+        with searching(deadline):
             limit = find_limit(claim, deadline)
         asked = replace(claim, when=None, shape=None)
         check_lemma(

@@ -24,6 +24,7 @@ from stepcert_proofs.search.constants import largest_constant
 from stepcert_proofs.search.decide import NO_DECISION, sampled_points
 from stepcert_proofs.search.distances import Distances
 from stepcert_proofs.search.lemma.attempts import growing
+from stepcert_proofs.search.lemma.guarding import searching
 from stepcert_proofs.search.lemma.limits import checked_shape, scaled_shape
 from stepcert_proofs.search.lemma.potentials import Finder
 from stepcert_proofs.search.validation import validate
@@ -40,7 +41,7 @@ def with_found_distance(claim: Claim, time_limit: float) -> Result:
     require_bound(claim)
     reason = "no distance was found among the quadratic forms in the states; try a shorter step"
     try:
-        with deadline.watching():
+        with searching(deadline):
             validate(parse_claim(plain), deadline)
             for distance in Distances(claim, deadline):
                 with suppress(InputError):  # it may be only semidefinite
@@ -61,7 +62,7 @@ def verify_in_any_distance(claim: Claim, time_limit: float) -> Result:
         found := lemma_keys(claim.to_keys(), always=True)
     ):
         return result
-    with suppress(*NO_DECISION):
+    with suppress(*NO_DECISION), searching(deadline):
         lemma = LemmaClaim.from_keys(found[1])
         if run := growing(lemma, Finder(lemma, deadline).edge_points()[:_POINTS_TRIED], deadline):
             return LemmaResult(lemma, Verdict.REFUTED, ("replay",), counterexample=told_refutation(run))

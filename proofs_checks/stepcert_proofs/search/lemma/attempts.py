@@ -12,6 +12,7 @@ from stepcert_proofs.language.exact import Point
 from stepcert_proofs.language.lemma.claim import AUTO, LemmaClaim
 from stepcert_proofs.language.lemma.statement import sketch
 from stepcert_proofs.search.decide import NO_DECISION
+from stepcert_proofs.search.lemma.guarding import searching
 from stepcert_proofs.search.lemma.instances import find_counterexample, find_growth
 from stepcert_proofs.search.lemma.potentials import Finder
 from stepcert_proofs.search.lemma.proving import Proved
@@ -35,7 +36,7 @@ def try_to_prove(
 ) -> LemmaCertificate | None:
     """Within a share of the whole time limit."""
     brief = Deadline(min(share * deadline.seconds, deadline.remaining()))
-    with suppress(InputError, *NO_DECISION), brief.watching():
+    with suppress(InputError, *NO_DECISION), searching(brief):
         finder = Finder(claim, brief)
         for effort in range(efforts):
             if found := finder.proof(effort):

@@ -61,7 +61,7 @@ def _of_block(
             bounds = Bounds(list(found), (values - error) * ratio, (values + error) * ratio)
             unit = guesser.units.of_unknown((n, pivot)) - guesser.units.of_unknown((n, row))
             if not (
-                entry := next(chain(guesser.products(unit, bounds), guesser.sums(unit, bounds, 3)), None)
+                entry := next(chain(guesser.products(unit, bounds), guesser.sums(unit, bounds, 12)), None)
             ):
                 break
             vector[row] = entry

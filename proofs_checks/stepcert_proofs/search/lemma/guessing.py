@@ -19,7 +19,7 @@ from stepcert_proofs.search.lemma.program import is_solved, solver_for
 from stepcert_proofs.search.lemma.region import Floats, Region
 from stepcert_proofs.search.lemma.units import Units
 
-_MOST_FACTORS = 10
+_MOST_FACTORS = 12
 _MOST_PRODUCTS = 30_000
 _MOST_MONOMIALS = 120
 _DENOMINATORS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 50, 64, 100, 200, 500, 1000, 10**4)
@@ -83,9 +83,14 @@ def _exponents(signed: int, unsigned: int, most: int) -> Floats:
 
 
 def _factors(poly: Poly) -> list[Poly]:
-    """A square counts as a factor too, since it has one sign where its base has not."""
+    """With squares, which have one sign where their base has not, and with 1 − a beside each 1 + a."""
     factors = poly.factor()[1] if len(poly) > 1 else []
-    return [f for f, _ in factors] + [f * f for f, exponent in factors if exponent > 1]
+    mirrored = [
+        f - 2 * f.context().term(f.coeffs()[0], f.monomial(0))
+        for f, _ in factors
+        if len(f) == 2 and min(f.coeffs()) > 0
+    ]
+    return [*(f for f, _ in factors), *(f * f for f, exponent in factors if exponent > 1), *mirrored]
 
 
 def _rounded(

@@ -203,7 +203,9 @@ class Quadratics:
                 z = (vectors_of(inner.negative[0], solution.root[0], self.random) @ inner.basis[0].T)[:, free]
                 z *= np.abs(both @ basis).sum((0, 1)) > 0
                 z /= np.abs(z).max(1, keepdims=True, initial=1e-300)
-                yield from best(np.round(_SIZES[:, None, None] * z).reshape(-1, len(free)), basis)
+                yield from best(
+                    np.round(_SIZES[:, None, None] * z).reshape(len(_SIZES) * len(z), len(free)), basis
+                )
 
     def instance(self, row: Rows, exact: Exact, z: Array) -> Instance:
         problem, d = self.problem, self.linear.layout.dimension
