@@ -91,7 +91,7 @@ def test_so_it_is_for_every_reference_lemma(claims, decided):
 def test_a_proof_uses_the_users_names_and_names_each_inequality(decided):
     text = proof_of(decided("proximal saga"))
     assert "prox(" not in text and "By the optimality of the prox of h from " in text
-    assert "By convexity of h at x1 and xs (A4)," in text
+    assert "By convexity of h at x1 and xs (A4)," in text and "compared with xs (A4)," in text
     assert "By the optimality condition (A5), f'(xs) + h'(xs) = 0." in text
     assert not re.search(r"\b0\*|\*0\b|E\(x1\)|certificate", text)
 
@@ -113,3 +113,8 @@ def test_json_lists_the_multipliers_with_no_zero_terms(decided):
     used = decided("proximal saga").to_json()["multipliers"]
     (prox,) = (item for item in used if item["fact"].startswith("the prox inequality"))
     assert prox["multiplier"] == "2" and "*0" not in prox["fact"]
+
+
+def test_the_statement_does_not_call_a_draw_fixed(decided):
+    lines = decided("proximal saga").statement()
+    assert any(line.text.endswith("; the objects named earlier are not random.") for line in lines)

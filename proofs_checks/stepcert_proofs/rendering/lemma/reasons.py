@@ -33,6 +33,8 @@ _OF_A_FUNCTION = {"cocoercivity": ("cocoercivity of the gradient of", f"{_NESTER
 def why(premise: Premise, points: Sequence[Expr], draw: Expr | None, own: Names) -> list[Piece]:
     """Follows "By". `draw` is that of the sample, if the fact is about one."""
     assumed = [a for a in premise.origins if isinstance(a, InClass | InSet | Minimum | Relation)]
+    if premise.subject and premise.rule == "the prox inequality":  # it rests on the least curvature
+        assumed += [a for a in own.lemma.classes(premise.subject, bool(draw)) if a.entry.lowest is not None]
     labels = " and ".join(dict.fromkeys(map(own.label, assumed)))
     at: list[Piece] = [" at ", *listed(points)] if points else []
     if premise.rule in ("minimum", "optimality"):

@@ -74,7 +74,7 @@ def _chance_lines(lemma: Lemma, own: Names) -> Iterator[Line]:
     scope, draws = lemma.scope, _named(lemma, Role.DRAW)
     if draws:
         drawn = _of_kind(draws, "a random draw from any law", "independent random draws from one law")
-        yield Line("Let ", *drawn, "; all of the above is fixed beforehand.")
+        yield Line("Let ", *drawn, "; the objects named earlier are not random.")
     for name in _sampled(lemma, own):
         f, i = symbol(name), draws[0]
         gradients: list[Piece] = [", and ", SAMPLE(GRADIENT(f), i), " has the mean ", GRADIENT(f)]
