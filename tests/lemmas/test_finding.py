@@ -178,6 +178,7 @@ def test_a_constant_that_is_no_simple_fraction():
 def test_a_limit_that_is_sharp_for_the_method():
     found = stepcert.sharpest("lemma", **DESCENT, rate="(1 - eta*m)^2", **PATIENT)
     assert sympy.simplify(found.bound - 2 / (m + L)) == 0 and "whatever the potential" in found.note
+    assert "allow no longer step at any parameters tried" in found.note
 
 
 def test_a_lemma_for_every_step_and_one_for_none():

@@ -106,14 +106,14 @@ def how_far(condition: Expr, beyond: Counterexample) -> str:
 def _note(limit: Limit, claim: LemmaClaim, condition: Expr, beyond: Counterexample | None) -> str:
     if limit.loss <= _SHARP:
         notes = [
-            "by a numerical test, the facts allow no "
-            f"{'larger constant' if limit.constant else 'longer step at any sample'}"
+            "by a numerical test, the inequalities that a proof may use allow no "
+            f"{'larger constant' if limit.constant else 'longer step at any parameters tried'}"
         ]
     else:
         times = f"up to {limit.loss:.4g} times" if limit.loss < 1e4 else "far"
         notes = [
-            f"this may lose something: by a numerical test, the facts allow steps {times} longer at some "
-            "samples"
+            "this may lose something: by a numerical test, the inequalities that a proof may use allow "
+            f"steps {times} longer at some parameters"
         ]
     if not (beyond and limit.beyond):
         return "; ".join([*notes, "no instance was found that breaks a longer step"])
