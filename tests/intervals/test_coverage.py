@@ -151,7 +151,7 @@ def test_the_sample_size_counts_every_draw():
     ):
         np.testing.assert_allclose(result.upper - result.mean, (own.upper - own.mean) * math.sqrt(1 + passes))
         np.testing.assert_allclose(result.variance, own.variance)
-        assert f"are {passes} passes" in str(result)
+        assert f"iterates are {passes} passes" in str(result)
         assert "population" in result.covers
     assert infer(x, sample_size=200, joint=True).region.critical_value == 2 * own.region.critical_value
     assert "--sample-size" in str(own)

@@ -16,8 +16,8 @@ OWN_NOISE = "It measures only the run's noise. For a fit to a table, --sample-si
 
 def with_sampling(steps: int, passes: float) -> str:
     return (
-        f"It measures the run's noise and the table's sampling error: {steps:,} steps are {passes:,.4g} "
-        "passes, if rows were drawn with replacement."
+        f"It measures the run's noise and the table's sampling error: the draws behind these {steps:,} "
+        f"iterates are {passes:,.4g} passes, if rows were drawn with replacement."
     )
 
 
