@@ -44,6 +44,7 @@ def check_refutation(refutation: Refutation) -> Replay | Growth:
         return found
     # The bound is linear in the rate. It fails for all of [0, 1) if it fails at 0 and has no room at 1.
     at_0, at_1 = (replay(parse_lemma(claim, {"rate": rate}), instance) for rate in "01")
-    no_room = at_0.goal == at_1.goal and sign(at_1.actual - at_1.claimed) >= 0
+    sides = (at_1.actual, at_1.claimed), *at_1.unknowns.values()
+    no_room = at_0.goal == at_1.goal and all(sign(left - right) >= 0 for left, right in sides)
     require(at_0.breaks_the_claim and no_room, "some rate below 1 holds on the instance")
     return at_1

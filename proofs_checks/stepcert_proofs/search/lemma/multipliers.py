@@ -90,7 +90,7 @@ class Assigner:
             for c in form.values()
             for poly in (c.top, c.bottom)
         ]
-        self.root = settled and Node(settled, deadline)
+        self.root = Node(settled, deadline) if settled else None
         self.wanted = wanted
 
     def by(self, manner: Manner, budget: int) -> Iterator[System]:
