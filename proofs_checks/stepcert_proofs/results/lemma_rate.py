@@ -120,5 +120,7 @@ def lemma_rate(claim: LemmaClaim, time_limit: float) -> ProvedRate:
     except NO_DECISION as error:
         return ProvedRate(claim.label, Verdict.UNDECIDED, note=str(error))
     gap = max(best.excess, 1e-5)
-    note = f"by a numerical test, the facts allow no rate that is smaller by more than {gap:.2g}"
-    return ProvedRate(claim.label, Verdict.PROVED, certificate, run, note + " at the samples" * (gap > 1e-5))
+    note = f"by a numerical test, the assumptions give no rate that is smaller by more than {gap:.2g}"
+    return ProvedRate(
+        claim.label, Verdict.PROVED, certificate, run, note + " at the parameters tried" * (gap > 1e-5)
+    )

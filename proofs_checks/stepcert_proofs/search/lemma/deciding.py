@@ -14,8 +14,13 @@ from stepcert_proofs.search.lemma.instances import plainer
 from stepcert_proofs.search.lemma.potentials import Finder
 from stepcert_proofs.search.lemma.proving import NoMultipliersError, Prover
 from stepcert_proofs.search.lemma.stage import EFFORTS
-from stepcert_proofs.search.lemma.validation import Meaning, prove_meaning, require_rate, witness_for
-from stepcert_proofs.search.validation import witness
+from stepcert_proofs.search.lemma.validation import (
+    Meaning,
+    prove_meaning,
+    require_parameters,
+    require_rate,
+    witness_for,
+)
 
 _POINTS_TRIED = 12
 _MENDS = "offer multipliers as hints, fix or narrow a parameter in given, or loosen a constant"
@@ -23,7 +28,7 @@ _MENDS = "offer multipliers as hints, fix or narrow a parameter in given, or loo
 
 def validated(lemma: Lemma, deadline: Deadline) -> Meaning:
     meaning = prove_meaning(lemma, deadline)
-    witness(lemma.variables, lemma.hypotheses, deadline, lemma.whole)
+    require_parameters(lemma, deadline)
     return meaning
 
 

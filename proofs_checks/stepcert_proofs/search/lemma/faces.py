@@ -11,7 +11,8 @@ from itertools import chain
 import numpy as np
 
 from stepcert_proofs.kernel.lemma.coefficients import Coefficient, combined
-from stepcert_proofs.search.lemma.guessing import Bounds, Guesser
+from stepcert_proofs.search.lemma.fitting import Bounds
+from stepcert_proofs.search.lemma.guessing import Guesser
 from stepcert_proofs.search.lemma.program import Program
 from stepcert_proofs.search.lemma.region import Floats
 from stepcert_proofs.search.lemma.system import Affine, System

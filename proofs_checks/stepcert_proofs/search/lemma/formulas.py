@@ -7,7 +7,8 @@ import numpy as np
 
 from stepcert_proofs.kernel.lemma.coefficients import Coefficient
 from stepcert_proofs.language.expressions import Expr
-from stepcert_proofs.search.lemma.guessing import Bounds, Guesser
+from stepcert_proofs.search.lemma.fitting import Bounds
+from stepcert_proofs.search.lemma.guessing import Guesser
 from stepcert_proofs.search.lemma.region import Floats
 
 type Fit = Callable[[Bounds], Iterator[Coefficient]]

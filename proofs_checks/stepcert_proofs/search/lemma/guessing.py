@@ -1,12 +1,11 @@
 """Simple expressions in the parameters that run between given bounds at the samples."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, reduce
 from math import ceil, floor, log2
+from operator import add
 
-import clarabel
 import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
@@ -15,37 +14,14 @@ from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.lemma.coefficients import Coefficient
 from stepcert_proofs.kernel.polynomials import Poly, content, key
 from stepcert_proofs.language.expressions import BRANCHING
-from stepcert_proofs.search.lemma.program import is_solved, solver_for
+from stepcert_proofs.search.lemma.fitting import Bounds, between, through
 from stepcert_proofs.search.lemma.region import Floats, Region
 from stepcert_proofs.search.lemma.units import Units
 
 _MOST_FACTORS = 12
 _MOST_PRODUCTS = 30_000
 _MOST_MONOMIALS = 120
-_DENOMINATORS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 50, 64, 100, 200, 500, 1000, 10**4)
 _LOG_OF_ZERO = -200.0
-
-
-@dataclass(frozen=True)
-class Bounds:
-    samples: list[int]
-    low: Floats
-    high: Floats
-
-    def hold(self, values: Floats) -> bool:
-        return bool(((self.low <= values) & (values <= self.high)).all())
-
-    @property
-    def tight(self) -> NDArray[np.bool_]:
-        """Where they leave one value."""
-        return self.high - self.low < 2e-3 * np.abs(self.low + self.high)
-
-    def narrowed(self) -> Bounds:
-        """The middle, where the other unknowns keep some room. A far upper end counts for little."""
-        high = np.where(self.low > 0, np.minimum(self.high, 4 * self.low), self.high)
-        margin = (high - self.low) / 4
-        tight = margin < 1e-3 * np.abs(self.low)
-        return Bounds(self.samples, self.low + margin * ~tight, self.high - margin * ~tight)
 
 
 def simplest_between(low: float, high: float) -> Fraction:
@@ -91,16 +67,6 @@ def _factors(poly: Poly) -> list[Poly]:
         if len(f) == 2 and min(f.coeffs()) > 0
     ]
     return [*(f for f, _ in factors), *(f * f for f, exponent in factors if exponent > 1), *mirrored]
-
-
-def _rounded(
-    weights: Floats, powers: Floats, values: Floats, bounds: Bounds
-) -> list[tuple[Floats, Fraction]]:
-    for denominator in _DENOMINATORS:
-        tops = np.round(weights * denominator)
-        if tops.any() and np.abs(tops).max() < 1e5 and bounds.hold(tops / denominator @ values):
-            return [(term, Fraction(int(top), denominator)) for term, top in zip(powers, tops, strict=True)]
-    return []
 
 
 class Guesser:
@@ -241,85 +207,12 @@ class Guesser:
         for start in starts[:most]:
             powers = self._powers(unit, range(self.variables), 8 * _MOST_MONOMIALS, start)
             powers = powers[np.argsort(np.abs(powers) @ self.costs, kind="stable")[:_MOST_MONOMIALS]]
-            fitted = self._through if bounds.tight.mean() > 0.6 or bounds.tight.sum() > 9 else self._sparse
-            if len(powers) > 1 and (terms := fitted(powers, bounds)):
-                found = self.product(*terms[0])
-                for term in terms[1:]:
-                    found += self.product(*term)
-                yield found
-
-    def _through(self, powers: Floats, bounds: Bounds) -> list[tuple[Floats, Fraction]]:
-        """By least squares: take the monomial that helps most until they fit, then drop those not needed."""
-        values, tight = self.at(powers, bounds.samples), bounds.tight
-        errors = (bounds.high - bounds.low)[tight] / 2 + 1e-7 * np.abs(bounds.high[tight])
-        table, target = values[:, tight] / errors, (bounds.high + bounds.low)[tight] / 2 / errors
-        rest, left, used = (
-            table / np.linalg.norm(table, axis=1, keepdims=True).clip(1e-200),
-            target,
-            list[int](),
-        )
-        preference = 0.97 ** (np.abs(powers) @ self.costs)
-        while np.abs(left).max() > 1:
-            if len(used) >= min(len(target) - 3, len(powers)):
-                return []
-            lengths = np.linalg.norm(rest, axis=1)
-            used.append(
-                n := int(np.argmax(np.abs(rest @ left) / lengths.clip(1e-9) * preference * (lengths > 1e-9)))
-            )
-            direction = rest[n] / max(lengths[n], 1e-9)
-            rest, left = rest - np.outer(rest @ direction, direction), left - (left @ direction) * direction
-
-        def solved(chosen: list[int]) -> tuple[Floats, float]:
-            norms = np.linalg.norm(table[chosen], axis=1).clip(1e-200)
-            weights = np.linalg.lstsq(table[chosen].T / norms, target)[0] / norms
-            return weights, np.abs(weights @ table[chosen] - target).max()
-
-        while used[1:]:
-            error, needless = min((solved([k for k in used if k != n])[1], n) for n in used)
-            if error > 1.5:
-                break
-            used.remove(needless)
-        return _rounded(solved(used)[0], powers[used], values[used], bounds) if used else []
-
-    def _sparse(self, powers: Floats, bounds: Bounds) -> list[tuple[Floats, Fraction]]:
-        """The least weighted sum of absolute coefficients picks the monomials; then the middle is rounded."""
-        values = self.at(powers, bounds.samples)
-        size = (
-            np.maximum(np.minimum(np.abs(bounds.low), np.abs(bounds.high)), 1e-3 * np.abs(values).min(axis=0))
-            + 1e-30
-        )
-        size = np.maximum(size, np.minimum(bounds.high - bounds.low, np.abs(values[0])))
-        scaled, low, high = values / size, bounds.low / size, np.minimum(bounds.high / size, 1e4)
-        both, count = np.vstack([scaled, -scaled]), 2 * len(powers)
-        rows = np.hstack([np.vstack([-low, both]), np.vstack([high, -both]), np.eye(count + 1)[:, 1:]])
-        solver = solver_for(rows, [clarabel.NonnegativeConeT(rows.shape[1])], self.deadline)
-        solver.update(
-            q=np.tile(1.3 ** (np.abs(powers) @ self.costs) * (1 + np.abs(scaled).max(axis=1)) ** 0.25, 2)
-        )
-        solution = solver.solve()
-        weights = np.subtract(*np.reshape(solution.x, (2, -1)))
-        if not is_solved(solution):
-            return []
-        largest = np.argsort(-np.abs(weights) * np.abs(scaled).max(axis=1), kind="stable")
-        for count in range(2, min(len(largest), 2 * len(bounds.samples) // 3, 10) + 1):
-            used = largest[:count]
-            if (centre := self._centre(scaled[used], low, high)) is None:
+            if len(powers) < 2:
                 continue
-            if terms := _rounded(centre, powers[used], values[used], bounds):
-                return terms
-        return []
-
-    def _centre(self, values: Floats, low: Floats, high: Floats) -> Floats | None:
-        room = np.minimum((high - low) / 2, 0.5)
-        rows = np.hstack(
-            [
-                np.vstack([-low, values, -room]),
-                np.vstack([high, -values, -room]),
-                np.zeros((len(values) + 2, 1)),
-            ]
-        )
-        rows[0, -1], rows[-1, -1] = 1, -1
-        solver = solver_for(rows, [clarabel.NonnegativeConeT(rows.shape[1])], self.deadline)
-        solver.update(q=-np.eye(len(values) + 1)[-1])
-        found = np.array(solver.solve().x)
-        return found[:-1] if found[-1] > -0.01 else None
+            values, costs = self.at(powers, bounds.samples), np.abs(powers) @ self.costs
+            one_value = bounds.tight.mean() > 0.6 or bounds.tight.sum() > 9
+            terms = (
+                through(values, costs, bounds) if one_value else between(values, costs, bounds, self.deadline)
+            )
+            if terms:
+                yield reduce(add, (self.product(powers[n], weight) for n, weight in terms))

@@ -24,8 +24,7 @@ from stepcert_proofs.search.lemma.formulas import below, envelope, fits
 from stepcert_proofs.search.lemma.potentials import forms_for, prover_for
 from stepcert_proofs.search.lemma.region import Floats, rational
 from stepcert_proofs.search.lemma.thresholds import Tester
-from stepcert_proofs.search.lemma.validation import prove_meaning, require_rate
-from stepcert_proofs.search.validation import witness
+from stepcert_proofs.search.lemma.validation import prove_meaning, require_parameters, require_rate
 from stepcert_theory.errors import InputError
 
 _SAMPLES = 16
@@ -70,7 +69,7 @@ class _Finder:
         self.claim, self.deadline = replace(claim, when=None, shape=None), deadline
         self.lemma = lemma = sketch(self.claim)
         self.step, self.is_open = lemma.variables[0], claim.potential == AUTO
-        witness(lemma.variables, lemma.hypotheses, deadline, lemma.whole)
+        require_parameters(lemma, deadline)
         prove_meaning(stated := sketch(claim), deadline)
         is_bound = stated.when.op in ("<", "<=") and stated.when.args[0] == symbol(self.step)
         self.own = [stated.when.args[1]] if is_bound and self.step not in names(stated.when.args[1]) else []

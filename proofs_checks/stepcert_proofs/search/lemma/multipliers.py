@@ -11,7 +11,8 @@ import numpy as np
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.lemma.coefficients import Coefficient
 from stepcert_proofs.search.lemma.faces import on_its_face
-from stepcert_proofs.search.lemma.guessing import Bounds, Guesser
+from stepcert_proofs.search.lemma.fitting import Bounds
+from stepcert_proofs.search.lemma.guessing import Guesser
 from stepcert_proofs.search.lemma.joint import Joint
 from stepcert_proofs.search.lemma.program import Balanced, Program
 from stepcert_proofs.search.lemma.system import System

@@ -24,8 +24,7 @@ from stepcert_proofs.search.lemma.potentials import Rates, forms_for, prover_for
 from stepcert_proofs.search.lemma.proving import NoMultipliersError
 from stepcert_proofs.search.lemma.region import Floats
 from stepcert_proofs.search.lemma.templates import Template
-from stepcert_proofs.search.lemma.validation import prove_meaning
-from stepcert_proofs.search.validation import witness
+from stepcert_proofs.search.lemma.validation import prove_meaning, require_parameters
 from stepcert_theory.errors import InputError
 
 _SAMPLES = 24
@@ -116,7 +115,7 @@ def find_rate(claim: LemmaClaim, deadline: Deadline) -> BestRate:
     asked = replace(claim, rate="1", contracts=False, shape=None)
     lemma = sketch(asked)
     prove_meaning(lemma, deadline)
-    witness(lemma.variables, lemma.hypotheses, deadline, lemma.whole)
+    require_parameters(lemma, deadline)
     for when in dict.fromkeys((None, claim.when)):
         with suppress(*(NO_DECISION if when != claim.when else ())):
             found, points = _for(replace(asked, when=when), deadline)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.lemma.atoms import Vector
@@ -11,7 +10,7 @@ from stepcert_proofs.kernel.lemma.coefficients import Coefficient, combined
 from stepcert_proofs.kernel.lemma.proofs import Case, Fact, Identity
 from stepcert_proofs.kernel.lemma.space import Space
 from stepcert_proofs.language.expressions import Expr
-from stepcert_proofs.search.lemma.facts import TOP_RANK, Candidate, bounds_a_square
+from stepcert_proofs.search.lemma.facts import Candidate, bounds_a_square
 from stepcert_proofs.search.lemma.goals import Column, Goals
 from stepcert_proofs.search.lemma.gram import Gram
 from stepcert_proofs.search.lemma.identities import identity_for
@@ -26,26 +25,35 @@ _FIRST_SAMPLES = 8
 _MOST_SAMPLES = 36
 
 
-class _Try(NamedTuple):
-    rank: int  # the least rank of the facts to choose from
-    manner: Manner
-    budget: int  # of second guesses; for a joint try, of products for each unknown
-
-
-def _tries(text: str) -> list[_Try]:
-    return [_Try(int(rank), manner, int(budget)) for rank, manner, budget in map(str.split, text.split(","))]  # type: ignore[arg-type]
-
+# A manner, the least rank of the facts to choose from, and a budget of second guesses or of products.
+type _Tries = Sequence[tuple[Manner, int, int]]
 
 # By effort. A potential with no room to spare would force long coefficients on all that follows it.
-_FOR_LEMMAS = (
-    _tries("0 simplest 0, 0 face 1, 0 simplest 1, 1 face 0, 0 joint 5"),
-    _tries("0 central 1, 0 simplest 2, 2 face 1, 1 simplest 1, 2 simplest 1, 0 joint 12, 2 joint 12"),
-    _tries("0 simplest 4, 0 central 3, 1 simplest 2, 2 simplest 2, 1 central 2, 2 central 2, 1 joint 25"),
+_FOR_LEMMAS: Sequence[_Tries] = (
+    [("simplest", 0, 0), ("face", 0, 1), ("simplest", 0, 1), ("face", 1, 0), ("joint", 0, 5)],
+    [
+        ("central", 0, 1),
+        ("simplest", 0, 2),
+        ("face", 2, 1),
+        ("simplest", 1, 1),
+        ("simplest", 2, 1),
+        ("joint", 0, 12),
+        ("joint", 2, 12),
+    ],
+    [
+        ("simplest", 0, 4),
+        ("central", 0, 3),
+        ("simplest", 1, 2),
+        ("simplest", 2, 2),
+        ("central", 1, 2),
+        ("central", 2, 2),
+        ("joint", 1, 25),
+    ],
 )
-_FOR_POTENTIALS = (
-    _tries("0 joint 6, 0 central 0"),
-    _tries("0 joint 14, 0 simplest 1, 2 joint 12"),
-    _tries("0 central 1, 0 joint 25, 2 joint 25, 0 simplest 2"),
+_FOR_POTENTIALS: Sequence[_Tries] = (
+    [("joint", 0, 6), ("central", 0, 0)],
+    [("joint", 0, 14), ("simplest", 0, 1), ("joint", 2, 12)],
+    [("central", 0, 1), ("joint", 0, 25), ("joint", 2, 25), ("simplest", 0, 2)],
 )
 EFFORTS = range(len(_FOR_LEMMAS))
 
@@ -101,32 +109,35 @@ class Stage:
                         found[frozenset(vector.items())] = candidate, vector
         return list(found.values())
 
-    def use(self, sample: int) -> bool:
-        """Fit this sample too from now on. False if that can add nothing."""
+    def use(self, sample: int) -> None:
+        """Fit this sample too from now on."""
         if sample in self.samples or len(self.samples) >= _MOST_SAMPLES:
-            return False
+            return
         self.samples.insert(0, sample)
         for rank, (_, assigner) in list(self._choices.items()):
             if not (assigner.root and assigner.root.is_feasible(sample)):
                 del self._choices[rank]
-        return True
 
     def _choice(self, rank: int) -> tuple[list[Column], Assigner]:
         if rank not in self._choices:
-            setting, columns = self.setting, self.selector.selected(self.samples, min(rank, TOP_RANK))
-            system = System.of(self.gram, setting.goals, columns)
+            setting, columns = self.setting, self.selector.selected(self.samples, rank)
             same = (c for c in self._choices.values() if c[0] == columns)
             self._choices[rank] = next(same, None) or (
                 columns,
-                Assigner(system, self.samples, setting.hints, setting.deadline, sum(setting.goals.signed)),
+                Assigner(
+                    System.of(self.gram, setting.goals, columns),
+                    self.samples,
+                    setting.hints,
+                    setting.deadline,
+                    sum(setting.goals.signed),
+                ),
             )
         return self._choices[rank]
 
     def solutions(self, effort: int) -> Iterator[Solution]:
         """Multipliers that fit all samples. Raises InfeasibleError at a sample where none exist."""
-        for rank, manner, budget in (_FOR_POTENTIALS if self.setting.goals.has_potential else _FOR_LEMMAS)[
-            effort
-        ]:
+        tries = _FOR_POTENTIALS if self.setting.goals.has_potential else _FOR_LEMMAS
+        for manner, rank, budget in tries[effort]:
             for _ in range(3 + 8 * effort if manner == "joint" else _MOST_SAMPLES):
                 size, (columns, assigner) = len(self.samples), self._choice(rank)
                 try:

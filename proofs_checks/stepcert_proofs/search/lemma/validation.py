@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 from stepcert_proofs.deadline import Deadline
 from stepcert_proofs.kernel.lemma.checker import meaning_of, terms_of
 from stepcert_proofs.kernel.lemma.instance import Instance
+from stepcert_proofs.kernel.lemma.space import Space
 from stepcert_proofs.kernel.proofs import Arguments
 from stepcert_proofs.language.exact import describe, holds
 from stepcert_proofs.language.expressions import names
@@ -18,6 +20,7 @@ from stepcert_proofs.search.decide import NO_DECISION, UndecidedError, decide
 from stepcert_proofs.search.lemma.instances import find_witness
 from stepcert_proofs.search.lemma.proving import NoMultipliersError, Prover
 from stepcert_proofs.search.lemma.region import Region
+from stepcert_proofs.search.lemma.sampling import Sampler
 from stepcert_proofs.search.validation import prove_defined, witness
 from stepcert_theory.errors import InputError
 
@@ -29,6 +32,17 @@ _WITNESS_POINTS = 24
 def require_rate(claim: LemmaClaim) -> None:
     if claim.update and not (claim.rate or claim.contracts):
         raise InputError("the lemma states no rate; give one, such as 1 - eta*m, or contracts")
+
+
+def require_parameters(lemma: Lemma, deadline: Deadline) -> None:
+    """Raises InputError if none meet the hypotheses. The sampler meets equations, and so spares z3."""
+    sampler = Sampler(Space(lemma).ratios, lemma.variables, lemma.hypotheses, lemma.whole)
+    points = (
+        dict(zip(lemma.variables, map(Fraction, map(str, values)), strict=False))
+        for values in sampler.drawn(2)
+    )
+    if not any(map(lemma.admits, points)):
+        witness(lemma.variables, lemma.hypotheses, deadline, lemma.whole)
 
 
 def prove_meaning(lemma: Lemma, deadline: Deadline) -> Meaning:
