@@ -104,6 +104,10 @@ class Guesser:
         self.weights = np.array([units.of_poly(f) for f in self.factors]).reshape(
             len(self.factors), units.of_variables.shape[1]
         )
+        # With fewer factors, higher powers are within reach.
+        self._tiers = sorted(
+            {min(self.variables + more, len(self.factors)) for more in (0, 3, _MOST_FACTORS)}
+        )
         self.pivots: list[int] = []  # variables whose exponents follow from the units
         for n in sorted(range(self.variables), key=lambda n: not self.positive[n]):
             if np.linalg.matrix_rank(self.weights[[*self.pivots, n]], tol=1e-6) > len(self.pivots):
@@ -138,8 +142,8 @@ class Guesser:
 
     def products(self, unit: Floats, bounds: Bounds) -> Iterator[Coefficient]:
         """A number times powers of the factors, the simplest first."""
-        for among, most in ((range(self.variables), 2000), (range(len(self.factors)), _MOST_PRODUCTS)):
-            powers = self._powers(unit, among, most)
+        for tier in self._tiers:
+            powers = self._powers(unit, range(tier), _MOST_PRODUCTS if tier == len(self.factors) else 3000)
             values = self.at(powers, bounds.samples)
             ends = bounds.low / values, bounds.high / values
             low, high = np.minimum(*ends).max(axis=1), np.maximum(*ends).min(axis=1)
@@ -157,7 +161,7 @@ class Guesser:
 
     def least_of(self, unit: Floats, values: Floats, loss: float) -> list[Coefficient]:
         """Up to three products whose least lies between the values and the values over the loss."""
-        powers = np.vstack([self._powers(unit, range(n), 4000) for n in (self.variables, len(self.factors))])
+        powers = np.vstack([self._powers(unit, range(n), 8000) for n in self._tiers])
         with np.errstate(all="ignore"):
             room = values / self.at(powers, list(range(len(values))))  # the most that each number may be
         least, costs = room.max(axis=1) / loss, np.abs(powers) @ self.costs
@@ -184,7 +188,7 @@ class Guesser:
     ) -> Floats:
         """The powers of the simplest products, and of simple ones that vary as the profile does."""
         powers = np.unique(
-            np.vstack([self._powers(unit, range(n), 2000) for n in (self.variables, len(self.factors))]),
+            np.vstack([self._powers(unit, range(n), 2000) for n in self._tiers]),
             axis=0,
         )
         powers = powers[np.abs(self.at(powers, samples)).max(axis=1) > 1e-50]

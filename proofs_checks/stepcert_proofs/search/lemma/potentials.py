@@ -85,7 +85,12 @@ class Rates:
 
     def short_gains(self, share: float, losses: Sequence[float] = (8, 40, 300)) -> Iterator[Expr]:
         """Formulas for 1 minus the rate that take at most this share of what the samples allow."""
-        points = self.points[:_RATE_SAMPLES]
+        lemma, points = self.tester.prover.lemma, self.points[:_RATE_SAMPLES]
+        # A formula that leaves out the step size must not pass for one that holds at all short steps.
+        shorter = (
+            point | {step: point[step] / 20_000} for point in points[:2] for step in lemma.variables[:1]
+        )
+        points += filter(lemma.admits, shorter)
         gains = self.gains(points)
         usable = [point for point, gain in zip(points, gains, strict=True) if gain > _LEAST_GAIN]
         if not usable:

@@ -18,6 +18,7 @@ from stepcert_proofs.search.lemma.sampling import Sampler, Values
 type Floats = NDArray[np.float64]
 
 SAMPLES = 60
+_TINY = Fraction(1, 100)
 _CANCELLED = 1e-13  # a sum this small beside its terms is 0
 
 
@@ -61,6 +62,17 @@ class Region:
         if (values := self._sample(point)) not in self.samples:
             self._take([values])
         return self.samples.index(values)
+
+    def deepen(self) -> list[int]:
+        """Add samples far nearer to where a parameter is 0, with a long step and with a short one."""
+        step, added = self.lemma.variables[0], []
+        for point in map(self.point, range(min(len(self), 2 + 2 * len(self.lemma.variables)))):
+            for name in (name for name, value in point.items() if 0 < value < _TINY and name != step):
+                deeper = point | {name: point[name] / 100}
+                is_limit = point[step] > _TINY / 100 and not self.lemma.admits(point | {name: Fraction(0)})
+                options = (deeper, deeper | {step: point[step] / 100}) if is_limit else ()
+                added += [self.add(option) for option in options if self.lemma.admits(option)]
+        return added
 
     def spread(self, count: int) -> list[int]:
         """Two inner samples, then each the farthest from those before in its gaps to the boundary."""

@@ -94,6 +94,8 @@ class Stage:
         self.gram.prefer(setting.goals.basis)
         self.selector = Selector(self.gram, setting.goals, inequalities, setting.deadline)
         self.samples = region.spread(_FIRST_SAMPLES + 4 * setting.goals.has_potential)
+        if setting.goals.has_potential:  # its large coefficients reach their limits late
+            self.samples += [sample for sample in region.deepen() if sample not in self.samples]
         self._choices: dict[int, tuple[list[Column], Assigner]] = {}
         self._seen: set[object] = set()
 
@@ -138,7 +140,7 @@ class Stage:
         """Multipliers that fit all samples. Raises InfeasibleError at a sample where none exist."""
         tries = _FOR_POTENTIALS if self.setting.goals.has_potential else _FOR_LEMMAS
         for manner, rank, budget in tries[effort]:
-            for _ in range(3 + 8 * effort if manner == "joint" else _MOST_SAMPLES):
+            for _ in range(4 + 8 * effort if manner == "joint" else _MOST_SAMPLES):
                 size, (columns, assigner) = len(self.samples), self._choice(rank)
                 try:
                     if len(self.region) == 1 and assigner.root and (point := rounded(assigner.root)):

@@ -11,7 +11,6 @@ from stepcert_proofs.language.expressions import ZERO, Expr, symbol, total
 from stepcert_proofs.language.lemma.premises import premises
 from stepcert_proofs.language.lemma.scope import Role
 from stepcert_proofs.language.lemma.statement import Lemma
-from stepcert_proofs.notation.printing import text
 from stepcert_proofs.notation.simplifying import multiple
 from stepcert_proofs.search.lemma.facts import candidates
 from stepcert_proofs.search.lemma.identities import NeedsSplitError, squares
@@ -211,9 +210,7 @@ class _Builder:
             for (_, tag), v in zip(found, basis, strict=True)
             if tag in weights
         )
-        steady = total(terms)
-        plain = self.namer.vector(space.vector(steady))
-        return (min(steady, plain, key=lambda form: len(text(form))), *basis[1:])
+        return (total(terms), *basis[1:])
 
     def numbers(self, span: _Span) -> tuple[Expr, ...]:
         """Each function's excess over its tangent at a reference point."""

@@ -21,6 +21,7 @@ class Tester:
     """Whether multipliers exist at any points, which need not meet the lemma's conditions."""
 
     def __init__(self, prover: Prover) -> None:
+        self._shallow = len(prover.region())
         self.prover, self.stage = prover, prover.stage()
         self.columns = self.stage.selector.complete()
         self._edges = prover.degenerate(self.stage.region)
@@ -29,7 +30,7 @@ class Tester:
         """The samples, spread out first, but for the edges on which the programs are ill-posed."""
         region = region or self.stage.region
         inner = np.all([region.of_poly(edge) != 0 for edge in self._edges] or [np.ones(len(region))], axis=0)
-        return [region.point(n) for n in region.spread(len(region)) if inner[n]]
+        return [region.point(n) for n in region.spread(len(region)) if inner[n] and n < self._shallow]
 
     def at(self, points: Sequence[Point]) -> Region:
         return Region(self.prover.lemma, self.stage.region.ratios, points=points)
