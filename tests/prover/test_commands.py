@@ -68,7 +68,7 @@ def test_own_update_from_the_command_line(cli):
         *("--update", "x = x + b*w - eta*grad(x)", "--update", "w = b*w - eta*grad(x)", "--parameters", "b"),
         *("--distance", "norm2(x + w) + 4*norm2(w)", "--when", "eta <= 1/(12*L)", "--when", "b == 1/2"),
     )
-    assert run.exit_code == 0 and r"\begin{pmatrix}" in run.stdout
+    assert run.exit_code == 0 and r"2 (1 - 2 b - \eta m + 8 \eta m b)\, X(x, w)" in run.stdout
 
 
 def test_certificate_and_recheck(cli, tmp_path):

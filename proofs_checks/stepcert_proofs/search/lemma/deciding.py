@@ -8,7 +8,7 @@ from stepcert_proofs.language.exact import Point, describe
 from stepcert_proofs.language.lemma.claim import AUTO, LemmaClaim
 from stepcert_proofs.language.lemma.statement import Lemma, sketch
 from stepcert_proofs.notation.printing import text
-from stepcert_proofs.search.decide import UndecidedError
+from stepcert_proofs.search.decide import UndecidedError, find_point
 from stepcert_proofs.search.lemma.attempts import certified, try_to_refute
 from stepcert_proofs.search.lemma.instances import plainer
 from stepcert_proofs.search.lemma.potentials import Finder
@@ -102,7 +102,9 @@ def _refuted(prover: Prover, error: NoMultipliersError, deadline: Deadline) -> R
     if first and (found := try_to_refute(lemma.claim, first, deadline, False)):
         return found
     failing = stage.selector.infeasible(range(len(stage.region))) or [error.sample]
-    points = stage.region.exact_points(failing[:_POINTS_TRIED])
+    points = stage.region.exact_points(failing)[:_POINTS_TRIED]
+    if not points and len(failing) == len(stage.region):  # an equation may leave no rational sample
+        points += filter(None, [find_point(lemma.variables, stage.region.hypotheses, deadline, lemma.whole)])
     for thorough in (False, True):
         if points and (found := try_to_refute(lemma.claim, points, deadline, thorough)):
             return found
