@@ -7,8 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from stepcert_proofs.certificates import files
-from stepcert_proofs.certificates.rechecking import Recheck, recheck_file
 from stepcert_proofs.deadline import DEFAULT_TIME_LIMIT
 from stepcert_proofs.language.claim import Claim
 from stepcert_proofs.language.lemma.claim import AUTO, AnyClaim, LemmaClaim, claim_from_keys
@@ -20,6 +18,7 @@ from stepcert_proofs.verdicts import Verdict
 from stepcert_theory.errors import InputError
 
 if TYPE_CHECKING:
+    from stepcert_proofs.certificates.rechecking import Recheck
     from stepcert_proofs.results.lemma_rate import ProvedRate
     from stepcert_proofs.results.limits import ProvedSteps
 
@@ -116,6 +115,8 @@ def rate(
 
 def save_certificates(outcomes: Iterable[Outcome], path: str | PathLike[str]) -> None:
     """Save the certificates of all that the outcomes prove, for `recheck`."""
+    from stepcert_proofs.certificates import files  # late, since it loads the checker of every kind
+
     if not (certificates := [certificate for outcome in outcomes for certificate in outcome.certificates]):
         raise InputError(f"nothing was proved, so there is no certificate to save in {path}")
     files.save_certificates(certificates, Path(path))
@@ -123,4 +124,6 @@ def save_certificates(outcomes: Iterable[Outcome], path: str | PathLike[str]) ->
 
 def recheck(path: str | PathLike[str], *, time_limit: float = DEFAULT_TIME_LIMIT) -> Recheck:
     """Check a saved file of certificates in exact arithmetic, trusting no solver."""
+    from stepcert_proofs.certificates.rechecking import recheck_file
+
     return recheck_file(Path(path), time_limit)
